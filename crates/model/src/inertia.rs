@@ -1,0 +1,58 @@
+//! Mass properties of a rigid body.
+
+use nalgebra::{Matrix3, Rotation3};
+
+use crate::{Pose, Rotation, Vector};
+
+/// Mass, centre of mass and rotational inertia, in a body's frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Inertia {
+    /// Mass in kg. Zero for a massless link.
+    pub mass: f64,
+    /// Centre of mass, in m.
+    pub centre: Vector,
+    /// Inertia tensor about the centre of mass, in kg·m².
+    pub tensor: Matrix3<f64>,
+}
+
+impl Inertia {
+    /// The same mass properties, expressed in another frame.
+    pub fn transformed(&self, other_from_body: &Pose) -> Self {
+        let rotation = other_from_body.rotation.to_rotation_matrix().into_inner();
+        Self {
+            mass: self.mass,
+            centre: rotation * self.centre + other_from_body.translation.vector,
+            tensor: rotation * self.tensor * rotation.transpose(),
+        }
+    }
+
+    /// Two bodies welded together, by the parallel-axis theorem. Both are in the same frame.
+    pub fn joined(&self, other: &Self) -> Self {
+        let mass = self.mass + other.mass;
+        let centre = if mass > 0.0 {
+            (self.centre * self.mass + other.centre * other.mass) / mass
+        } else {
+            Vector::zeros()
+        };
+        let about_centre = |part: &Self| {
+            let arm = part.centre - centre;
+            let shift = Matrix3::identity() * arm.norm_squared() - arm * arm.transpose();
+            part.tensor + shift * part.mass
+        };
+        Self { mass, centre, tensor: about_centre(self) + about_centre(other) }
+    }
+
+    /// Principal moments in kg·m², and `body_from_principal`.
+    pub fn principal(&self) -> (Vector, Rotation) {
+        let diagonal = self.tensor.diagonal();
+        if self.tensor == Matrix3::from_diagonal(&diagonal) {
+            return (diagonal, Rotation::identity());
+        }
+        let eigen = self.tensor.symmetric_eigen();
+        let mut axes = eigen.eigenvectors;
+        if axes.determinant() < 0.0 {
+            axes.column_mut(2).neg_mut();
+        }
+        (eigen.eigenvalues, Rotation3::from_matrix_unchecked(axes).into())
+    }
+}

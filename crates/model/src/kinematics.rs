@@ -1,0 +1,126 @@
+//! The state of a scene, and what follows from it without any engine.
+
+use nalgebra::Translation3;
+
+use crate::{JointKind, Pose, Rotation, Scene, Vector};
+
+/// The state of every joint of a scene, one for each body.
+pub type State = Vec<JointState>;
+
+/// The position and velocity of one joint.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JointState {
+    /// A fixed joint has neither.
+    Fixed,
+    /// A revolute or prismatic joint.
+    Axis {
+        /// In rad or m. An angle is not wrapped.
+        position: f64,
+        /// In rad/s or m/s.
+        velocity: f64,
+    },
+    /// A free body.
+    Free(BodyMotion),
+}
+
+/// Where a body is and how it moves, in the world frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct BodyMotion {
+    /// Its pose.
+    pub world_from_body: Pose,
+    /// Velocity of its origin, in m/s.
+    pub linear: Vector,
+    /// Angular velocity, in rad/s.
+    pub angular: Vector,
+}
+
+/// One contact point during a step, in the world frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Contact {
+    /// The two bodies.
+    pub bodies: [usize; 2],
+    /// Where they touch, in m.
+    pub point: Vector,
+    /// Unit normal, from the first body into the second.
+    pub normal: Vector,
+    /// Distance between the surfaces when the step began, in m; negative if they overlap.
+    pub gap: f64,
+    /// Impulse on the second body over the whole step, in N·s.
+    pub impulse: Vector,
+}
+
+impl JointState {
+    /// Position and velocity of a revolute or prismatic joint; zero for the others.
+    pub fn axis(&self) -> (f64, f64) {
+        match *self {
+            Self::Axis { position, velocity } => (position, velocity),
+            _ => (0.0, 0.0),
+        }
+    }
+}
+
+impl BodyMotion {
+    /// Velocity of the body's material point that is now at the world position `point`.
+    pub fn velocity_at(&self, point: &Vector) -> Vector {
+        self.linear + self.angular.cross(&(point - self.world_from_body.translation.vector))
+    }
+}
+
+impl Scene {
+    /// Every joint at 0, every free body at its start pose, and nothing moving.
+    pub fn rest_state(&self) -> State {
+        let at_rest = |body: &crate::Body| match body.joint.kind {
+            JointKind::Fixed => JointState::Fixed,
+            JointKind::Free => JointState::Free(BodyMotion {
+                world_from_body: body.parent_from_body,
+                ..BodyMotion::default()
+            }),
+            _ => JointState::Axis { position: 0.0, velocity: 0.0 },
+        };
+        self.bodies.iter().map(at_rest).collect()
+    }
+
+    /// Forward kinematics: the pose and velocity of every body.
+    pub fn motions(&self, state: &[JointState]) -> Vec<BodyMotion> {
+        let mut motions: Vec<BodyMotion> = Vec::with_capacity(state.len());
+        for (body, joint) in self.bodies.iter().zip(state) {
+            if let JointState::Free(motion) = joint {
+                motions.push(*motion);
+                continue;
+            }
+            let parent = body.parent.map_or_else(BodyMotion::default, |index| motions[index]);
+            let (position, velocity) = joint.axis();
+            let (turn, slide) = match body.joint.kind {
+                JointKind::Revolute(axis) => (axis, Vector::zeros()),
+                JointKind::Prismatic(axis) => (Vector::zeros(), axis),
+                _ => (Vector::zeros(), Vector::zeros()),
+            };
+            let world_from_body = parent.world_from_body
+                * body.parent_from_body
+                * Translation3::from(slide * position)
+                * Rotation::from_scaled_axis(turn * position);
+            motions.push(BodyMotion {
+                world_from_body,
+                linear: parent.velocity_at(&world_from_body.translation.vector)
+                    + world_from_body * slide * velocity,
+                angular: parent.angular + world_from_body * turn * velocity,
+            });
+        }
+        motions
+    }
+
+    /// Kinetic energy, rotors included, plus gravitational energy above the origin, in J.
+    pub fn energy(&self, state: &[JointState]) -> f64 {
+        let bodies = self.bodies.iter().zip(state).zip(self.motions(state));
+        bodies
+            .map(|((body, joint), motion)| {
+                let inertia = body.inertia.transformed(&motion.world_from_body);
+                let twice_kinetic = inertia.mass
+                    * motion.velocity_at(&inertia.centre).norm_squared()
+                    + motion.angular.dot(&(inertia.tensor * motion.angular))
+                    + body.joint.armature * joint.axis().1.powi(2);
+                0.5 * twice_kinetic - inertia.mass * self.gravity.dot(&inertia.centre)
+            })
+            .sum()
+    }
+}

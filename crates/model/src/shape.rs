@@ -1,0 +1,130 @@
+//! Convex collision shapes.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use nalgebra::Matrix3;
+use parry3d_f64::mass_properties::MassProperties;
+use parry3d_f64::math::Vector as ParryVector;
+use parry3d_f64::transformation::try_convex_hull;
+
+use crate::{Inertia, Vector};
+
+/// A convex shape in its own frame. Lengths are in m.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// The half-space z ≤ 0.
+    Plane,
+    /// A box about the origin.
+    Box {
+        /// Half the outer size along each axis, rounding included.
+        half_extents: Vector,
+        /// Radius of its edges and corners.
+        rounding: f64,
+    },
+    /// A sphere about the origin.
+    Sphere {
+        /// Its radius.
+        radius: f64,
+    },
+    /// All points within `radius` of a segment along z.
+    Capsule {
+        /// Half the segment's length.
+        half_length: f64,
+        /// Its radius.
+        radius: f64,
+    },
+    /// A cylinder along z.
+    Cylinder {
+        /// Half its length.
+        half_length: f64,
+        /// Its radius.
+        radius: f64,
+    },
+    /// The convex hull of a mesh.
+    Hull(Arc<Hull>),
+}
+
+/// A convex polyhedron with a volume.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hull {
+    /// Its corners, in m.
+    pub vertices: Vec<Vector>,
+    /// Its faces, counter-clockwise from outside.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Hull {
+    /// The convex hull of `points`, or `None` if they span no volume.
+    pub fn of(points: &[Vector]) -> Option<Self> {
+        let (vertices, triangles) = try_convex_hull(&for_parry(points)).ok()?;
+        let vertices = vertices.iter().map(|v| Vector::from(v.to_array())).collect();
+        let hull = Self { vertices, triangles };
+        (hull.mass_properties().mass() > 0.0).then_some(hull)
+    }
+
+    /// The corners as parry and Rapier take them.
+    pub fn parry_vertices(&self) -> Vec<ParryVector> {
+        for_parry(&self.vertices)
+    }
+
+    fn mass_properties(&self) -> MassProperties {
+        MassProperties::from_convex_polyhedron(1.0, &self.parry_vertices(), &self.triangles)
+    }
+}
+
+fn for_parry(points: &[Vector]) -> Vec<ParryVector> {
+    points.iter().map(|p| ParryVector::new(p.x, p.y, p.z)).collect()
+}
+
+impl Shape {
+    /// The mass properties of this shape filled evenly with `mass` kg. Rounding is ignored.
+    pub fn solid(&self, mass: f64) -> Inertia {
+        let axial = |across: f64, along: f64| Vector::new(across, across, along);
+        // Squared radii of gyration about x, y and z.
+        let gyration = match *self {
+            Self::Plane => Vector::zeros(),
+            Self::Box { half_extents: half, .. } => {
+                half.map(|h| (half.norm_squared() - h * h) / 3.0)
+            }
+            Self::Sphere { radius } => Vector::repeat(0.4 * radius * radius),
+            Self::Cylinder { half_length: h, radius: r } => {
+                axial(r * r / 4.0 + h * h / 3.0, r * r / 2.0)
+            }
+            Self::Capsule { half_length: h, radius: r } => {
+                let (tube, caps) = (2.0 * PI * r * r * h, 4.0 / 3.0 * PI * r.powi(3));
+                let of_tube = axial(r * r / 4.0 + h * h / 3.0, r * r / 2.0);
+                let of_caps = axial(0.4 * r * r + h * h + 0.75 * h * r, 0.4 * r * r);
+                (of_tube * tube + of_caps * caps) / (tube + caps)
+            }
+            Self::Hull(ref hull) => {
+                let unit = hull.mass_properties();
+                let tensor = Matrix3::from(unit.reconstruct_inertia_matrix().to_cols_array_2d());
+                let centre = unit.local_com.to_array().into();
+                return Inertia { mass, centre, tensor: tensor * (mass / unit.mass()) };
+            }
+        };
+        Inertia {
+            mass,
+            centre: Vector::zeros(),
+            tensor: Matrix3::from_diagonal(&(gyration * mass)),
+        }
+    }
+
+    /// Centre and radius of a sphere that holds the shape. A plane's radius is infinite.
+    pub fn bounding_sphere(&self) -> (Vector, f64) {
+        let radius = match self {
+            Self::Plane => f64::INFINITY,
+            Self::Box { half_extents, .. } => half_extents.norm(),
+            Self::Sphere { radius } => *radius,
+            Self::Capsule { half_length, radius } => half_length + radius,
+            Self::Cylinder { half_length, radius } => half_length.hypot(*radius),
+            Self::Hull(hull) => {
+                let centre = hull.vertices.iter().sum::<Vector>() / hull.vertices.len() as f64;
+                let reach = hull.vertices.iter().map(|v| (v - centre).norm());
+                return (centre, reach.fold(0.0, f64::max));
+            }
+        };
+        (Vector::zeros(), radius)
+    }
+}
