@@ -10,6 +10,7 @@ mod parameter;
 mod scene;
 mod shape;
 mod trajectory;
+mod urdf;
 
 pub use error::{Error, Result, nearest_name};
 pub use inertia::Inertia;
@@ -18,6 +19,7 @@ pub use parameter::{Binder, Cause, Domain, Parameter, Registry, Spread, Value, V
 pub use scene::{Body, Collider, Drive, Joint, JointKind, Material, Mimic, Motor, Scene};
 pub use shape::{Hull, Shape};
 pub use trajectory::Trajectory;
+pub use urdf::{Problem, Rating, Robot, load_hulls};
 
 /// A rigid transform, in metres.
 pub type Pose = nalgebra::Isometry3<f64>;
