@@ -1,0 +1,85 @@
+//! Rapier as three engines. The files in `adapter/` are compiled once for each precision.
+
+mod settings;
+
+#[path = "adapter"]
+mod double {
+    use rapier3d_f64 as rapier;
+    mod blueprint;
+    mod contacts;
+    mod convert;
+    mod joints;
+    pub mod simulation;
+}
+
+#[path = "adapter"]
+#[allow(clippy::duplicate_mod, reason = "one source serves both precisions")]
+mod single {
+    use rapier3d as rapier;
+    mod blueprint;
+    mod contacts;
+    mod convert;
+    mod joints;
+    pub mod simulation;
+}
+
+use std::sync::Arc;
+
+use realgap_model::{Binder, Parameter, Result};
+
+use crate::{Engine, Simulation, World};
+use settings::{Articulation, Settings};
+
+/// `rapier` (f64, multibody joints), `rapier-f32` and `rapier-impulse` (f64, impulse joints).
+pub fn rapier_engines() -> Vec<Arc<dyn Engine>> {
+    vec![
+        Arc::new(Rapier {
+            name: "rapier",
+            summary: "Rapier in f64: joint coordinates, soft contacts by Gauss-Seidel",
+            articulation: Articulation::Multibody,
+            build: double::simulation::build,
+        }),
+        Arc::new(Rapier {
+            name: "rapier-f32",
+            summary: "The same as rapier, in f32 and without its block solver",
+            articulation: Articulation::Multibody,
+            build: single::simulation::build,
+        }),
+        Arc::new(Rapier {
+            name: "rapier-impulse",
+            summary: "Rapier in f64: free links held by impulses, armature lumped into each link",
+            articulation: Articulation::Impulse,
+            build: double::simulation::build,
+        }),
+    ]
+}
+
+struct Rapier {
+    name: &'static str,
+    summary: &'static str,
+    articulation: Articulation,
+    build: fn(&World, Settings) -> Result<Box<dyn Simulation>>,
+}
+
+impl Engine for Rapier {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn summary(&self) -> &str {
+        self.summary
+    }
+
+    fn version(&self) -> Result<String> {
+        Ok(rapier3d::VERSION.into())
+    }
+
+    fn parameters(&self) -> Vec<Parameter> {
+        Binder::declared_by(|binder| Settings::read(binder, self.articulation))
+    }
+
+    fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {
+        let settings = Settings::read(&mut Binder::new(worlds[0].values), self.articulation);
+        (self.build)(&worlds[0], settings)
+    }
+}
