@@ -1,0 +1,194 @@
+//! A text file as a table: its separator, its first lines, and a stream of its rows.
+
+use std::fmt::Display;
+use std::io::{BufRead, Read};
+use std::ops::ControlFlow;
+
+use realgap_model::{Error, Result};
+
+use super::row::{Row, Separator, lenient_number};
+use crate::source::Source;
+use crate::units::plain;
+
+/// How many lines that are not blank are searched for a header.
+const HEAD_LINES: usize = 200;
+/// How many lines with digits in them the separator is judged by.
+const SEPARATOR_LINES: usize = 16;
+/// The longest line, in MiB.
+const MAX_LINE_MIB: u64 = 1;
+/// Where two give as many numbers, the earlier is taken.
+const SEPARATORS: [Separator; 5] = [
+    Separator::Byte(b'\t'),
+    Separator::Byte(b';'),
+    Separator::Byte(b','),
+    Separator::Byte(b'|'),
+    Separator::Blanks,
+];
+
+/// A line near the start of a file or a section.
+pub struct Line {
+    /// Counted from 1.
+    pub number: usize,
+    pub cells: Vec<String>,
+}
+
+impl Line {
+    fn of(row: &Row) -> Self {
+        Self {
+            number: row.line,
+            cells: (0..row.width()).map(|column| row.text(column).into()).collect(),
+        }
+    }
+
+    /// Empty beyond the line's end.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    /// Whether a cell is this [`plain`] word.
+    pub fn says(&self, column: usize, word: &str) -> bool {
+        plain(self.cell(column)) == word
+    }
+
+    /// The count of cells up to the last that is not empty.
+    pub fn filled_width(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn numbers(&self) -> usize {
+        self.cells.iter().filter(|cell| lenient_number(cell).is_some()).count()
+    }
+
+    /// Whether this is a row of numbers. One with a damaged cell still is, so that it is refused
+    /// rather than skipped as a title.
+    fn is_data(&self) -> bool {
+        let numbers = self.numbers();
+        let words = self.cells.iter().filter(|cell| !cell.is_empty()).count() - numbers;
+        let is_remark = self.cell(0).starts_with('#') || (self.cell(0).contains('_') && words == 1);
+        !is_remark && numbers >= 2 + 3 * words
+    }
+}
+
+/// A text file.
+pub struct Sheet<'a> {
+    pub source: &'a Source<'a>,
+    pub separator: Separator,
+    /// The first lines that are not blank.
+    pub head: Vec<Line>,
+}
+
+impl<'a> Sheet<'a> {
+    /// Reads the head. The separator is the one that finds the most numbers in a line.
+    pub fn open(source: &'a Source) -> Result<Self> {
+        let mut sheet = Self { source, separator: Separator::Blanks, head: Vec::new() };
+        let (mut most_numbers, mut judged) = ([0; SEPARATORS.len()], 0);
+        sheet.scan(1, |row| {
+            if row.bytes.contains(&0) {
+                return Err(
+                    "not UTF-8 text, nor a known binary format; save the file as UTF-8".into()
+                );
+            }
+            if row.bytes.trim_ascii_end().contains(&b'\r') {
+                return Err(
+                    "its lines end in a lone carriage return; save it with LF or CRLF line ends"
+                        .into(),
+                );
+            }
+            if !row.is_comment() {
+                for (most, separator) in most_numbers.iter_mut().zip(SEPARATORS) {
+                    row.split(separator);
+                    *most = Line::of(row).numbers().max(*most);
+                }
+                judged += usize::from(
+                    row.bytes
+                        .iter()
+                        .find(|byte| byte.is_ascii_alphanumeric())
+                        .is_some_and(u8::is_ascii_digit),
+                );
+            }
+            Ok(stop_if(judged == SEPARATOR_LINES))
+        })?;
+        let best =
+            SEPARATORS.into_iter().zip(most_numbers).rev().max_by_key(|candidate| candidate.1);
+        sheet.separator = best.map_or(sheet.separator, |best| best.0);
+        sheet.head = sheet.lines(1, HEAD_LINES)?;
+        if sheet.head.is_empty() {
+            return Err(source.fault("the file is empty"));
+        }
+        Ok(sheet)
+    }
+
+    /// Up to `count` lines that are not blank, from line `first` on.
+    pub fn lines(&self, first: usize, count: usize) -> Result<Vec<Line>> {
+        let mut lines = Vec::new();
+        self.scan(first, |row| {
+            lines.extend((!row.is_empty_from(0)).then(|| Line::of(row)));
+            Ok(stop_if(lines.len() == count))
+        })?;
+        Ok(lines)
+    }
+
+    /// Visits each row from line `first` on, and gives a visitor's error its place.
+    pub fn scan(
+        &self,
+        first: usize,
+        mut visit: impl FnMut(&mut Row) -> Result<ControlFlow<()>, String>,
+    ) -> Result<()> {
+        let (mut reader, mut row) = (self.source.reader()?, Row::default());
+        loop {
+            row.bytes.clear();
+            row.line += 1;
+            let read = reader.by_ref().take(MAX_LINE_MIB << 20).read_until(b'\n', &mut row.bytes);
+            let length = read.map_err(|cause| self.source.fault(cause))?;
+            if length as u64 == MAX_LINE_MIB << 20 {
+                return Err(self.fault(
+                    row.line,
+                    format!("the line is longer than the limit of {MAX_LINE_MIB} MiB"),
+                ));
+            }
+            if length == 0 {
+                return Ok(());
+            }
+            if row.bytes.starts_with("\u{feff}".as_bytes()) {
+                row.bytes.drain(..3);
+            }
+            if row.line >= first {
+                row.split(self.separator);
+                if visit(&mut row).map_err(|cause| self.fault(row.line, cause))?.is_break() {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// The lines of the head above the first row of numbers.
+    pub fn preamble(&self) -> &[Line] {
+        &self.head[..self.head.iter().position(Line::is_data).unwrap_or(self.head.len())]
+    }
+
+    /// The first row of numbers.
+    pub fn first_data(&self) -> Result<&Line> {
+        self.head
+            .get(self.preamble().len())
+            .ok_or_else(|| self.source.fault("no rows of numbers; is this a recording?"))
+    }
+
+    /// The first line of the head below `line` that is no comment.
+    pub fn below(&self, line: &Line) -> Result<&Line> {
+        let next = self
+            .head
+            .iter()
+            .find(|next| next.number > line.number && !next.cell(0).starts_with('#'));
+        next.ok_or_else(|| self.fault(line.number, "the file ends after its header"))
+    }
+
+    /// Bad input on a line.
+    pub fn fault(&self, line: usize, cause: impl Display) -> Error {
+        Error::at_line(self.source.path, line, cause)
+    }
+}
+
+/// What a visitor of rows returns.
+pub fn stop_if(done: bool) -> ControlFlow<()> {
+    if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
