@@ -62,9 +62,15 @@ pub fn read_poses(source: &Source, options: &ReadOptions) -> Result<Recording> {
     assemble(tree, topics, samples).map_err(|cause| source.fault(cause))
 }
 
-fn assemble(mut tree: tf::Tree, topics: BTreeMap<String, Samples>, samples: usize) -> Result<Recording, String> {
-    let tracks = tree.take_moving().into_iter().chain(topics).map(|(name, samples)| track_of(name, samples));
-    let mut recording = track::recording(Format::Mcap, Rate::Measured, tracks.collect::<Result<_, _>>()?)?;
+fn assemble(
+    mut tree: tf::Tree,
+    topics: BTreeMap<String, Samples>,
+    samples: usize,
+) -> Result<Recording, String> {
+    let tracks =
+        tree.take_moving().into_iter().chain(topics).map(|(name, samples)| track_of(name, samples));
+    let mut recording =
+        track::recording(Format::Mcap, Rate::Measured, tracks.collect::<Result<_, _>>()?)?;
     let chains = tree.chains(&recording.bodies, samples)?;
     recording.bodies.extend(chains);
     Ok(recording)

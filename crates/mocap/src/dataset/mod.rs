@@ -73,7 +73,8 @@ impl Dataset {
             !path.is_empty()
                 && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
         };
-        let mut paths = std::iter::once(&dataset.name).chain(dataset.files.iter().map(|file| &file.path));
+        let mut paths =
+            std::iter::once(&dataset.name).chain(dataset.files.iter().map(|file| &file.path));
         match paths.find(|path| !stays_inside(path)) {
             Some(path) => Err(fault(format!("`{path}` leads out of the data folder"))),
             None => Ok(dataset),

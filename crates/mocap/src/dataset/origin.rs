@@ -76,7 +76,10 @@ impl Origin {
 }
 
 fn agent(base: &str) -> Agent {
-    #[allow(deprecated, reason = "ring builds far faster, and the files are public and checksummed")]
+    #[allow(
+        deprecated,
+        reason = "ring builds far faster, and the files are public and checksummed"
+    )]
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let config = Agent::config_builder()
