@@ -1,0 +1,209 @@
+//! Contacts between planes, boxes, capsules and spheres, in all lanes at once.
+//!
+//! Each case tests a few feature points of the second shape against the first, and a feature keeps
+//! its number from step to step, which is what warm starting needs.
+
+use super::Found;
+use super::shapes::{Collider, Core};
+use crate::math::{Frame, Mat3, Vec3, vec3};
+use crate::real::Real;
+use crate::smooth::LinkMotion;
+
+/// The gap of a feature that does not apply in a lane, in m.
+const FAR: f64 = 1e9;
+
+/// A collider where its link now is.
+pub struct Placed<'a, T> {
+    pub collider: &'a Collider<T>,
+    pub world_from_shape: Frame<T>,
+    centre: Vec3<T>,
+}
+
+impl<'a, T: Real> Placed<'a, T> {
+    #[inline(always)]
+    pub fn new(collider: &'a Collider<T>, links: &[LinkMotion<T>]) -> Self {
+        if collider.link == 0 {
+            return Self {
+                collider,
+                world_from_shape: collider.link_from_shape,
+                centre: collider.centre,
+            };
+        }
+        let world_from_link = &links[collider.link].world_from_link;
+        let world_from_shape = world_from_link.then(&collider.link_from_shape);
+        Self { collider, world_from_shape, centre: world_from_link.place(collider.centre) }
+    }
+
+    /// Distance from this shape's core to a world point, and the direction away from the core.
+    #[inline(always)]
+    fn distance_to(&self, point: Vec3<T>) -> (T, Vec3<T>) {
+        let Frame { rotation, origin } = &self.world_from_shape;
+        let arm = point - *origin;
+        match self.collider.core {
+            Core::Plane => (arm.dot(rotation.z), rotation.z),
+            Core::Box(half) => {
+                let (distance, normal) = distance_from_box(half, rotation.undo(arm));
+                (distance, rotation.apply(normal))
+            }
+            Core::Segment(half) => length_and_direction(
+                arm - rotation.z * arm.dot(rotation.z).clamp(-half, half),
+                rotation,
+            ),
+            Core::Point | Core::Other => length_and_direction(arm, rotation),
+        }
+    }
+
+    /// Tests a ball of the other shape against this one, in the lanes that `apply`.
+    #[inline(always)]
+    fn touch(&self, feature: usize, ball: Ball<T>, applies: T::Mask, found: &mut Found<T>) {
+        let (distance, normal) = self.distance_to(ball.centre);
+        let gap = distance - self.collider.rounding - ball.radius;
+        let gap = T::select(applies, gap, gap.constant(FAR));
+        if found.is_near(gap) {
+            found.add(feature, ball.centre - normal * ball.radius, normal * ball.side, gap);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Ball<T> {
+    centre: Vec3<T>,
+    radius: T,
+    /// 1 if it belongs to the second shape of the pair, −1 if to the first.
+    side: T,
+}
+
+/// Whether the bounding spheres are near in any lane. If not, their distance is noted.
+#[inline(always)]
+pub fn within_bounds<T: Real>(first: &Placed<T>, second: &Placed<T>, found: &mut Found<T>) -> bool {
+    let to_centre = match first.collider.core {
+        Core::Plane => first.distance_to(second.centre).0,
+        _ => (second.centre - first.centre).norm() - first.collider.radius,
+    };
+    let gap = to_centre - second.collider.radius;
+    // Well short of touching, the exact distance pays for itself in steps skipped.
+    let near = T::any(gap.below(found.margin + second.collider.radius * 0.5));
+    if !near {
+        found.nearest = gap;
+    }
+    near
+}
+
+/// Finds a pair's contacts, or returns false if it is not a case handled here.
+#[inline(always)]
+pub fn collide<T: Real>(first: &Placed<T>, second: &Placed<T>, found: &mut Found<T>) -> bool {
+    let Frame { rotation, origin } = second.world_from_shape;
+    let one = found.margin.constant(1.0);
+    let everywhere = one.positive();
+    let ball = Ball { centre: origin, radius: second.collider.rounding, side: one };
+    match (first.collider.core, second.collider.core) {
+        (Core::Plane, Core::Box(half)) => box_on_plane(first, second, half, found),
+        (_, Core::Point) => first.touch(0, ball, everywhere, found),
+        (core, Core::Segment(half)) => {
+            let tip = rotation.z * half;
+            first.touch(0, Ball { centre: origin - tip, ..ball }, everywhere, found);
+            first.touch(1, Ball { centre: origin + tip, ..ball }, everywhere, found);
+            let frame = &first.world_from_shape;
+            let middle = frame.rotation.undo(origin - frame.origin);
+            let along = match core {
+                Core::Box(extents) => nearest_to_box(extents, middle, frame.rotation.undo(tip)),
+                Core::Segment(_) => nearest_to_axis(middle, frame.rotation.undo(tip)),
+                _ => return true,
+            };
+            let between_ends = along.abs().below(one - 1e-6);
+            first.touch(2, Ball { centre: origin + tip * along, ..ball }, between_ends, found);
+            if let Core::Segment(half) = core {
+                let tip = frame.rotation.z * half;
+                let end = Ball {
+                    centre: frame.origin - tip,
+                    radius: first.collider.rounding,
+                    side: -one,
+                };
+                second.touch(3, end, everywhere, found);
+                second.touch(4, Ball { centre: frame.origin + tip, ..end }, everywhere, found);
+            }
+        }
+        _ => return false,
+    }
+    true
+}
+
+#[inline(always)]
+fn box_on_plane<T: Real>(plane: &Placed<T>, cube: &Placed<T>, half: Vec3<T>, found: &mut Found<T>) {
+    let (Frame { rotation, origin }, rounding) = (&cube.world_from_shape, cube.collider.rounding);
+    let (height, normal) = plane.distance_to(*origin);
+    let rise = rotation.undo(normal).times(half);
+    for corner in 0..8 {
+        let sign = |bit: usize| if corner & bit == 0 { -1.0 } else { 1.0 };
+        let (x, y, z) = (sign(1), sign(2), sign(4));
+        let gap = height - rounding + rise.x * x + rise.y * y + rise.z * z;
+        if found.is_near(gap) {
+            let centre = cube.world_from_shape.place(vec3(half.x * x, half.y * y, half.z * z));
+            found.add(corner, centre - normal * rounding, normal, gap);
+        }
+    }
+}
+
+/// Where the vector has no direction, any across the shape's axis will do.
+#[inline(always)]
+fn length_and_direction<T: Real>(vector: Vec3<T>, axes: &Mat3<T>) -> (T, Vec3<T>) {
+    let length = vector.norm();
+    let defined = length.constant(1e-12).below(length);
+    (length, Vec3::select(defined, vector * length.recip(), axes.x))
+}
+
+/// Signed distance from a box to a point in its frame, and the way out.
+#[inline(always)]
+fn distance_from_box<T: Real>(half: Vec3<T>, point: Vec3<T>) -> (T, Vec3<T>) {
+    let beyond = point - point.within(half);
+    let distance = beyond.norm();
+    let outside = distance.constant(1e-12).below(distance);
+    // From inside, the way out is through the nearest face.
+    let over = vec3(point.x.abs(), point.y.abs(), point.z.abs()) - half;
+    let deepest = over.x.max(over.y).max(over.z);
+    let by_x = !over.x.below(deepest);
+    let by_y = !by_x & !over.y.below(deepest);
+    let face = vec3(
+        point.x.sign().only(by_x),
+        point.y.sign().only(by_y),
+        point.z.sign().only(!(by_x | by_y)),
+    );
+    (T::select(outside, distance, deepest), Vec3::select(outside, beyond * distance.recip(), face))
+}
+
+/// The t in [−1, 1] at which `middle + t × tip` is nearest to a box.
+///
+/// The slope of the squared distance rises with t and is linear between the points where the line
+/// crosses a face's plane, so the two crossings that bracket its zero give that zero exactly.
+#[inline(always)]
+fn nearest_to_box<T: Real>(half: Vec3<T>, middle: Vec3<T>, tip: Vec3<T>) -> T {
+    #[inline(always)]
+    fn slope<T: Real>(half: Vec3<T>, point: Vec3<T>, tip: Vec3<T>) -> T {
+        (point - point.within(half)).dot(tip)
+    }
+    let one = half.x.constant(1.0);
+    let (mut low, mut high) = (-one, one);
+    let (mut low_slope, mut high_slope) =
+        (slope(half, middle - tip, tip), slope(half, middle + tip, tip));
+    for axis in 0..3 {
+        let (extent, start, step) = (half.array()[axis], middle.array()[axis], tip.array()[axis]);
+        let per_step = step.sign() / step.abs().at_least(1e-100);
+        for face in [-extent, extent] {
+            let t = ((face - start) * per_step).clamp(low, high);
+            let here = slope(half, middle + tip * t, tip);
+            let rising = here.positive();
+            (low, low_slope) = (T::select(rising, low, t), T::select(rising, low_slope, here));
+            (high, high_slope) = (T::select(rising, t, high), T::select(rising, here, high_slope));
+        }
+    }
+    let fraction = -low_slope / (high_slope - low_slope).at_least(1e-100);
+    low + (high - low) * fraction.clamp(one.zero(), one)
+}
+
+/// The t at which `middle + t × tip` is nearest to the z axis.
+#[inline(always)]
+fn nearest_to_axis<T: Real>(middle: Vec3<T>, tip: Vec3<T>) -> T {
+    let one = tip.x.constant(1.0);
+    let across = (tip.x * tip.x + tip.y * tip.y).at_least(1e-100);
+    (-(middle.x * tip.x + middle.y * tip.y) / across).clamp(-one, one)
+}

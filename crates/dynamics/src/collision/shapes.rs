@@ -1,0 +1,111 @@
+//! The collision shapes of some scenes, a lane each.
+
+use parry3d_f64::shape::SharedShape;
+use realgap_model::{Error, Result, Scene, Shape, Vector};
+
+use crate::math::{Frame, Vec3};
+use crate::mechanism::Mechanism;
+use crate::real::Real;
+
+/// A shape without its rounding.
+#[derive(Clone, Copy)]
+pub enum Core<T> {
+    Plane,
+    Box(Vec3<T>),
+    /// Along z, with this half length.
+    Segment(T),
+    Point,
+    /// Known to parry alone.
+    Other,
+}
+
+pub struct Collider<T> {
+    pub body: usize,
+    pub link: usize,
+    pub link_from_shape: Frame<T>,
+    pub core: Core<T>,
+    /// The shape is all points this near to its core.
+    pub rounding: T,
+    /// Centre, in the link's frame, and radius of a sphere that holds it.
+    pub centre: Vec3<T>,
+    pub radius: T,
+    /// The shape in each world.
+    pub for_parry: Vec<SharedShape>,
+}
+
+/// All colliders, in the order of [`Core`]'s variants, so that a pair needs one case and not two.
+pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result<Vec<Collider<T>>> {
+    let zero = mechanism.zero;
+    let mut all = Vec::new();
+    for (body, described) in scenes[0].bodies.iter().enumerate() {
+        let link = mechanism.link_of_body[body];
+        for (index, collider) in described.colliders.iter().enumerate() {
+            let refuse = |what| Error::Unsupported(format!("{what} on `{}`", described.name));
+            if link != 0 && collider.shape == Shape::Plane {
+                return Err(refuse("a moving plane"));
+            }
+            let lanes: Vec<_> = (scenes.iter().zip(&mechanism.link_from_body))
+                .map(|(scene, link_from_body)| {
+                    let collider = &scene.bodies[body].colliders[index];
+                    (&collider.shape, link_from_body[body] * collider.body_from_shape)
+                })
+                .collect();
+            let extents = Vec3::gather(zero, &lanes, |(shape, _)| core_and_rounding(shape).0);
+            let bounds: Vec<_> =
+                lanes.iter().map(|(s, pose)| (s.bounding_sphere(), pose)).collect();
+            let for_parry: Option<_> = lanes.iter().map(|(shape, _)| for_parry(shape)).collect();
+            all.push(Collider {
+                body,
+                link,
+                link_from_shape: Frame::gather(zero, &lanes, |(_, pose)| *pose),
+                core: match collider.shape {
+                    Shape::Plane => Core::Plane,
+                    Shape::Box { .. } => Core::Box(extents),
+                    Shape::Capsule { .. } => Core::Segment(extents.z),
+                    Shape::Sphere { .. } => Core::Point,
+                    Shape::Cylinder { .. } | Shape::Hull(_) => Core::Other,
+                },
+                rounding: zero.gather(&lanes, |(shape, _)| core_and_rounding(shape).1),
+                centre: Vec3::gather(zero, &bounds, |((centre, _), pose)| {
+                    pose.transform_point(&(*centre).into()).coords
+                }),
+                radius: zero.gather(&bounds, |((_, radius), _)| *radius),
+                for_parry: for_parry.ok_or_else(|| refuse("a degenerate hull"))?,
+            });
+        }
+    }
+    all.sort_by_key(|collider| match collider.core {
+        Core::Plane => 0,
+        Core::Box(_) => 1,
+        Core::Segment(_) => 2,
+        Core::Point => 3,
+        Core::Other => 4,
+    });
+    Ok(all)
+}
+
+/// The half extents of a primitive's core, and its rounding.
+fn core_and_rounding(shape: &Shape) -> (Vector, f64) {
+    match *shape {
+        Shape::Box { half_extents, rounding } => (half_extents.add_scalar(-rounding), rounding),
+        Shape::Capsule { half_length, radius } => (Vector::z() * half_length, radius),
+        Shape::Sphere { radius } => (Vector::zeros(), radius),
+        _ => (Vector::zeros(), 0.0),
+    }
+}
+
+/// The core alone. A cylinder stays along y, as parry has it.
+fn for_parry(shape: &Shape) -> Option<SharedShape> {
+    let core = core_and_rounding(shape).0;
+    match shape {
+        Shape::Plane => Some(SharedShape::halfspace([0.0, 0.0, 1.0].into())),
+        Shape::Box { .. } => Some(SharedShape::cuboid(core.x, core.y, core.z)),
+        Shape::Capsule { .. } | Shape::Sphere { .. } => {
+            Some(SharedShape::segment([0.0, 0.0, -core.z].into(), [0.0, 0.0, core.z].into()))
+        }
+        Shape::Cylinder { half_length, radius } => {
+            Some(SharedShape::cylinder(*half_length, *radius))
+        }
+        Shape::Hull(hull) => SharedShape::convex_mesh(hull.parry_vertices(), &hull.triangles),
+    }
+}

@@ -1,0 +1,112 @@
+//! The contact problem that every solver is given: one island, one step.
+//!
+//! With the effective mass A = L Lᵀ and the change of velocity written as u = Lᵀ Δv,
+//!
+//! ```text
+//! u = u* + Σ Gᵢᵀ λᵢ        vᵢ = vᵢ⁰ + Gᵢ u        Gᵢ = Jᵢ L⁻ᵀ
+//! ```
+//!
+//! where u* is the change without constraints, λᵢ a block's impulse (N·s) and vᵢ its velocity at
+//! the end of the step. In a contact's frame x and y are tangent, and +z points from the first
+//! body into the second, so that vᵢ.z > 0 parts them. A solver supplies the law between λᵢ and vᵢ.
+
+use std::ops::Range;
+
+use crate::math::Vec3;
+use crate::mechanism::Chunk;
+use crate::real::Real;
+
+/// Six columns of a block's G.
+#[derive(Clone, Copy)]
+pub struct Segment<T> {
+    pub chunk: usize,
+    pub columns: [Vec3<T>; 6],
+}
+
+#[derive(Clone, Copy)]
+pub enum Law<T> {
+    /// Two surfaces this far apart, in m, with this coefficient of friction.
+    Contact { gap: T, friction: T },
+    /// A joint's limit, dry friction or gearing: z alone, with its impulse within these bounds.
+    Joint { lowest: T, highest: T },
+}
+
+/// One constraint. In a lane where it does not apply, its G and its impulse are zero.
+#[derive(Clone)]
+pub struct Block<T> {
+    pub law: Law<T>,
+    pub segments: Range<usize>,
+    /// v⁰. Under an explicit integrator, a contact's velocity at the stage being evaluated.
+    pub start_velocity: Vec3<T>,
+    /// The v.z that a rigid constraint asks for, in m/s.
+    pub target: T,
+    /// The part of `target` that is due to restitution; zero if none.
+    pub rebound: T,
+    /// Of G Gᵀ, in 1/kg: the zz entry, and the larger of xx and yy.
+    pub normal_mobility: T,
+    pub tangent_mobility: T,
+    /// Of G Gᵀ: the xz and yz entries.
+    pub coupling: [T; 2],
+    /// The warm start on entry to a solver, and the answer on return.
+    pub impulse: Vec3<T>,
+}
+
+pub struct Problem<T> {
+    pub dt: f64,
+    /// Whether contact forces are to be taken from the start velocity, without solving.
+    pub explicit: bool,
+    pub blocks: Vec<Block<T>>,
+    pub segments: Vec<Segment<T>>,
+    /// u*.
+    pub free: Vec<Chunk<T>>,
+    /// u, which a solver must leave in agreement with the impulses.
+    pub change: Vec<Chunk<T>>,
+}
+
+impl<T: Real> Block<T> {
+    /// G u.
+    #[inline(always)]
+    pub fn velocity_change(&self, segments: &[Segment<T>], u: &[Chunk<T>]) -> Vec3<T> {
+        let mut sum = Vec3::repeat(self.target.zero());
+        for Segment { chunk, columns: g } in &segments[self.segments.clone()] {
+            let u = &u[*chunk];
+            sum += (g[0] * u[0] + g[1] * u[1] + g[2] * u[2])
+                + (g[3] * u[3] + g[4] * u[4] + g[5] * u[5]);
+        }
+        sum
+    }
+
+    /// v⁰ + G u.
+    #[inline(always)]
+    pub fn velocity(&self, segments: &[Segment<T>], u: &[Chunk<T>]) -> Vec3<T> {
+        self.start_velocity + self.velocity_change(segments, u)
+    }
+
+    /// u ← u + Gᵀ impulse.
+    #[inline(always)]
+    pub fn push(&self, segments: &[Segment<T>], impulse: Vec3<T>, u: &mut [Chunk<T>]) {
+        for segment in &segments[self.segments.clone()] {
+            for (u, column) in u[segment.chunk].iter_mut().zip(&segment.columns) {
+                *u += column.dot(impulse);
+            }
+        }
+    }
+
+    /// One figure for the block's inverse mass, in 1/kg.
+    #[inline(always)]
+    pub fn mobility(&self) -> T {
+        self.normal_mobility.max(self.tangent_mobility)
+    }
+}
+
+impl<T: Real> Problem<T> {
+    /// Sets u from the blocks' impulses.
+    #[inline(always)]
+    pub fn apply_impulses(&mut self) {
+        self.change.clear();
+        self.change.extend_from_slice(&self.free);
+        for block in &self.blocks {
+            block.push(&self.segments, block.impulse, &mut self.change);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Dynamics without contact: M(q) v̇ + bias(q, v) = τ.
+
+use crate::cholesky::triangle;
+use crate::coordinates::Coordinates;
+use crate::math::{Frame, Mat3, Vec3};
+use crate::mechanism::{LinkKind, Mechanism, Tree};
+use crate::real::Real;
+use crate::spatial::{Spatial, SpatialInertia};
+
+/// Where a link is and how it moves.
+#[derive(Clone, Copy)]
+pub struct LinkMotion<T> {
+    pub world_from_link: Frame<T>,
+    pub velocity: Spatial<T>,
+}
+
+/// What a link adds to the equations of motion; after the backward pass, with its descendants.
+#[derive(Clone, Copy)]
+struct LinkLoad<T> {
+    acceleration: Spatial<T>,
+    inertia: SpatialInertia<T>,
+    force: Spatial<T>,
+}
+
+pub struct Smooth<T> {
+    pub links: Vec<LinkMotion<T>>,
+    /// The motion that one unit of each velocity causes.
+    pub axes: Vec<Spatial<T>>,
+    /// Gravity, Coriolis and centrifugal terms, for each velocity.
+    pub bias: Vec<T>,
+    /// Each tree's mass matrix, without armature. Not filled for a lone body.
+    pub mass: Vec<T>,
+    loads: Vec<LinkLoad<T>>,
+}
+
+impl<T: Real> Smooth<T> {
+    pub fn new(mechanism: &Mechanism<T>) -> Self {
+        let (zero, world) = (mechanism.zero, &mechanism.links[0]);
+        let still = Spatial::translation(world.centre);
+        let world_from_link = world.parent_from_link;
+        // A world that accelerates upwards stands in for gravity.
+        let load = LinkLoad {
+            acceleration: Spatial::translation(-mechanism.gravity),
+            inertia: SpatialInertia::placed(&world_from_link, zero, world.centre, &world.inertia),
+            force: still,
+        };
+        Self {
+            links: vec![LinkMotion { world_from_link, velocity: still }; mechanism.links.len()],
+            axes: vec![still; mechanism.dof_parents.len()],
+            bias: vec![zero; mechanism.dof_parents.len()],
+            mass: vec![zero; mechanism.trees.last().map_or(0, |tree| tree.matrix.end)],
+            loads: vec![load; mechanism.links.len()],
+        }
+    }
+
+    /// Forward kinematics: poses, joint axes and velocities.
+    #[inline(always)]
+    pub fn place_links(&mut self, mechanism: &Mechanism<T>, at: &Coordinates<T>) {
+        let identity = &mechanism.links[0].parent_from_link.rotation;
+        for (index, link) in mechanism.links.iter().enumerate().skip(1) {
+            let q = &at.positions[link.position..];
+            let v = &at.velocities.as_flattened()[link.dofs.start..];
+            let axes = &mut self.axes[link.dofs.start..];
+            if link.kind == LinkKind::Free {
+                let (origin, rotation) = (Vec3::from_slice(q), Mat3::from_quaternion(&q[3..7]));
+                for k in 0..3 {
+                    axes[k] = Spatial::translation(identity.columns()[k]);
+                    axes[3 + k] = Spatial::rotation(rotation.columns()[k], origin);
+                }
+                let spin = rotation.apply(Vec3::from_slice(&v[3..6]));
+                let mut velocity = Spatial::rotation(spin, origin);
+                velocity.linear += Vec3::from_slice(v);
+                self.links[index] =
+                    LinkMotion { world_from_link: Frame { rotation, origin }, velocity };
+                continue;
+            }
+            let parent = &self.links[link.parent];
+            let mut frame = parent.world_from_link.then(&link.parent_from_link);
+            let Mat3 { x, y, z } = frame.rotation;
+            let axis = if link.kind == LinkKind::Revolute {
+                let (sin, cos) = q[0].sin_cos();
+                frame.rotation = Mat3 { x: x * cos + y * sin, y: y * cos - x * sin, z };
+                Spatial::rotation(z, frame.origin)
+            } else {
+                frame.origin += z * q[0];
+                Spatial::translation(z)
+            };
+            axes[0] = axis;
+            let velocity = parent.velocity + axis * v[0];
+            self.links[index] = LinkMotion { world_from_link: frame, velocity };
+        }
+    }
+
+    /// The bias and the mass matrix of every tree, once the links are placed.
+    #[inline(always)]
+    pub fn weigh_trees(&mut self, mechanism: &Mechanism<T>, at: &Coordinates<T>) {
+        let velocities = at.velocities.as_flattened();
+        for tree in &mechanism.trees {
+            if tree.lone.is_none() {
+                self.newton_euler(mechanism, tree, velocities, None);
+                continue;
+            }
+            // Euler's equations in principal axes: bias = (−m g, ω × I ω).
+            let link = &mechanism.links[tree.links.start];
+            let moments = Vec3 { x: link.inertia.x.x, y: link.inertia.y.y, z: link.inertia.z.z };
+            let spin = Vec3::from_slice(&velocities[tree.dofs.start + 3..]);
+            let bias = &mut self.bias[tree.dofs.start..][..6];
+            bias[..3].copy_from_slice(&(-mechanism.gravity * link.mass).array());
+            bias[3..].copy_from_slice(&spin.cross(moments.times(spin)).array());
+        }
+    }
+
+    /// Recursive Newton–Euler, which leaves in `bias` the efforts that these accelerations need,
+    /// and in the same backward pass the composite-rigid-body mass matrix.
+    #[inline(always)]
+    pub fn newton_euler(
+        &mut self,
+        mechanism: &Mechanism<T>,
+        tree: &Tree<T>,
+        velocities: &[T],
+        accelerations: Option<&[T]>,
+    ) {
+        for index in tree.links.clone() {
+            let link = &mechanism.links[index];
+            let LinkMotion { world_from_link, velocity } = &self.links[index];
+            let dof = link.dofs.start;
+            // a = a_parent + Ṡ v + S v̇
+            let mut acceleration = self.loads[link.parent].acceleration;
+            if link.kind == LinkKind::Free {
+                acceleration.linear += Vec3::from_slice(&velocities[dof..]).cross(velocity.angular);
+            } else {
+                acceleration += velocity.cross_motion(&(self.axes[dof] * velocities[dof]));
+            }
+            if let Some(accelerations) = accelerations {
+                for dof in link.dofs.clone() {
+                    acceleration += self.axes[dof] * accelerations[dof];
+                }
+            }
+            // f = I a + v ×* I v
+            let inertia =
+                SpatialInertia::placed(world_from_link, link.mass, link.centre, &link.inertia);
+            let force =
+                inertia.apply(&acceleration) + velocity.cross_force(&inertia.apply(velocity));
+            self.loads[index] = LinkLoad { acceleration, inertia, force };
+        }
+        let mass = &mut self.mass[tree.matrix.clone()];
+        for index in tree.links.clone().rev() {
+            let link = &mechanism.links[index];
+            let LinkLoad { inertia, force, .. } = self.loads[index];
+            for dof in link.dofs.clone() {
+                self.bias[dof] = self.axes[dof].dot(&force);
+                // M[i][j] = Sⱼ · I_composite Sᵢ, for each j from i to the root.
+                let momentum = inertia.apply(&self.axes[dof]);
+                let row = &mut mass[triangle(dof - tree.dofs.start)..];
+                let mut above = Some(dof);
+                while let Some(other) = above {
+                    row[other - tree.dofs.start] = self.axes[other].dot(&momentum);
+                    above = mechanism.dof_parents[other];
+                }
+            }
+            if link.parent != 0 {
+                self.loads[link.parent].inertia += inertia;
+                self.loads[link.parent].force += force;
+            }
+        }
+    }
+}

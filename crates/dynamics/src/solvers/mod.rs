@@ -1,0 +1,179 @@
+//! The contact solvers, one a file. Each takes the same [`Problem`].
+
+mod admm;
+mod compliant;
+mod convex;
+mod dense;
+mod gauss_seidel;
+mod pgs;
+
+use realgap_model::{Binder, Parameter};
+
+use crate::math::Vec3;
+use crate::problem::Problem;
+use crate::real::{Real, on_cpu};
+use admm::Admm;
+use compliant::Compliant;
+use convex::Convex;
+use dense::DenseSystem;
+use pgs::Pgs;
+
+/// A contact model and the way it is solved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Rigid contact by projected Gauss–Seidel.
+    Pgs,
+    /// Rigid contact by the alternating direction method of multipliers.
+    Admm,
+    /// Convex compliant contact by Newton's method.
+    Convex,
+    /// Hunt–Crossley contact with regularised friction.
+    Compliant,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Solver<T> {
+    Pgs(Pgs),
+    Admm(Admm),
+    Convex(Convex<T>),
+    Compliant(Compliant<T>),
+}
+
+/// When a solver stops.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stop {
+    iterations: usize,
+    tolerance: f64,
+}
+
+impl Stop {
+    fn read(
+        binder: &mut Binder,
+        prefix: &str,
+        iterations: u32,
+        tolerance: f64,
+        unit: &str,
+    ) -> Self {
+        let iterations = Parameter::whole(format!("{prefix}.iterations"), iterations, [1, 100_000]);
+        let tolerance = Parameter::real(format!("{prefix}.tolerance"), tolerance, [0.0, 1.0], unit);
+        Self {
+            iterations: binder.whole(iterations.help("most iterations in a step")),
+            tolerance: binder.real(tolerance.help("the residual at which it stops")),
+        }
+    }
+}
+
+/// Counts of a solver's work, in each lane.
+#[derive(Clone, Copy)]
+pub struct Tally<T> {
+    pub iterations: T,
+    pub unconverged: T,
+}
+
+impl<T: Real> Tally<T> {
+    pub fn new(zero: T) -> Self {
+        Self { iterations: zero, unconverged: zero }
+    }
+
+    #[inline(always)]
+    fn iterate(&mut self, working: T::Mask) {
+        self.iterations += self.iterations.constant(1.0).only(working);
+    }
+
+    #[inline(always)]
+    fn give_up(&mut self, working: T::Mask) {
+        self.unconverged += self.unconverged.constant(1.0).only(working);
+    }
+}
+
+/// Memory for the solvers that factor a matrix.
+pub struct Scratch<T> {
+    system: DenseSystem<T>,
+    /// Two vectors for each block.
+    blocks: Vec<[Vec3<T>; 2]>,
+}
+
+impl<T: Real> Scratch<T> {
+    pub fn new(solver: &Solver<T>, largest: &Problem<T>) -> Self {
+        let needed = usize::from(matches!(solver, Solver::Admm(_) | Solver::Convex(_)));
+        Self {
+            system: DenseSystem::with_capacity(needed * largest.free.capacity()),
+            blocks: Vec::with_capacity(needed * largest.blocks.capacity()),
+        }
+    }
+}
+
+impl Solver<f64> {
+    pub fn read(method: Method, binder: &mut Binder) -> Self {
+        match method {
+            Method::Pgs => Self::Pgs(Pgs::read(binder)),
+            Method::Admm => Self::Admm(Admm::read(binder)),
+            Method::Convex => Self::Convex(Convex::read(binder)),
+            Method::Compliant => Self::Compliant(Compliant::read(binder)),
+        }
+    }
+
+    pub fn can_share(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Pgs(a), Self::Pgs(b)) => a == b,
+            (Self::Admm(a), Self::Admm(b)) => a == b,
+            (Self::Convex(a), Self::Convex(b)) => a.stop == b.stop,
+            (Self::Compliant(a), Self::Compliant(b)) => a.stop == b.stop,
+            _ => false,
+        }
+    }
+
+    /// The settings that may differ from lane to lane.
+    fn physical(&self) -> [f64; 3] {
+        match *self {
+            Self::Convex(Convex { stiffness, relaxation, slip, .. }) => {
+                [stiffness, relaxation, slip]
+            }
+            Self::Compliant(Compliant { stiffness, dissipation, slip_speed, .. }) => {
+                [stiffness, dissipation, slip_speed]
+            }
+            _ => [0.0; 3],
+        }
+    }
+}
+
+impl<T: Real> Solver<T> {
+    /// Solvers that can share, a lane each.
+    pub fn gather(zero: T, solvers: &[Solver<f64>]) -> Self {
+        let [stiffness, damping, slip] =
+            [0, 1, 2].map(|k| zero.gather(solvers, |s| s.physical()[k]));
+        match solvers[0] {
+            Solver::Pgs(pgs) => Self::Pgs(pgs),
+            Solver::Admm(admm) => Self::Admm(admm),
+            Solver::Convex(Convex { stop, .. }) => {
+                Self::Convex(Convex { stop, stiffness, relaxation: damping, slip })
+            }
+            Solver::Compliant(Compliant { stop, .. }) => Self::Compliant(Compliant {
+                stop,
+                stiffness,
+                dissipation: damping,
+                slip_speed: slip,
+            }),
+        }
+    }
+
+    /// Surfaces that could meet within this time, in s, can already exchange an impulse.
+    #[inline(always)]
+    pub fn lookahead(&self, dt: T) -> T {
+        match self {
+            Self::Convex(convex) => (dt + convex.relaxation) * 1.5,
+            _ => dt * 1.5,
+        }
+    }
+
+    /// Finds the impulses. On entry u agrees with the warm start.
+    pub fn solve(&self, problem: &mut Problem<T>, scratch: &mut Scratch<T>, tally: &mut Tally<T>) {
+        let cpu = tally.iterations;
+        match self {
+            Self::Pgs(pgs) => on_cpu!(cpu, pgs.solve(problem, tally)),
+            Self::Admm(admm) => on_cpu!(cpu, admm.solve(problem, scratch, tally)),
+            Self::Convex(convex) => on_cpu!(cpu, convex.solve(problem, scratch, tally)),
+            Self::Compliant(compliant) => on_cpu!(cpu, compliant.solve(problem, tally)),
+        }
+    }
+}
