@@ -57,7 +57,9 @@ impl Clock {
     pub fn find(headings: &[String], first: &Line) -> Result<Option<Self>, String> {
         let from_ros = is_from_ros(headings);
         // A node that does not stamp its messages leaves zero there.
-        let is_unset = |column: usize| from_ros && column > 0 && first.cell(column) == "0";
+        let is_unset = |column: usize| {
+            from_ros && !is_from_ros(&headings[column..=column]) && first.cell(column) == "0"
+        };
         let Some(column) = Self::candidates(headings).find(|&column| !is_unset(column)) else {
             return Ok(None);
         };
@@ -88,5 +90,5 @@ impl Clock {
 
 /// Whether these are the headings of `rostopic echo -p`.
 pub fn is_from_ros(headings: &[String]) -> bool {
-    headings.first().is_some_and(|first| first.eq_ignore_ascii_case("%time"))
+    headings.iter().any(|heading| heading.eq_ignore_ascii_case("%time"))
 }

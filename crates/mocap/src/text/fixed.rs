@@ -12,7 +12,9 @@ use crate::units::plain;
 const NANOSECONDS: Clock = Clock { column: 0, ticks_per_second: 1_000_000_000 };
 
 pub fn has_euroc_header(sheet: &Sheet) -> bool {
-    sheet.preamble().iter().any(|line| plain(line.cell(1)).starts_with("prsrx"))
+    sheet.preamble().iter().any(|line| {
+        plain(line.cell(1)).starts_with("prsrx") && plain(line.cell(4)).starts_with("qrsw")
+    })
 }
 
 /// The format of a file without a header, by its count of columns.
@@ -21,9 +23,10 @@ pub fn recognise(sheet: &Sheet) -> Result<Format> {
     let in_nanoseconds =
         Clock::unlabelled(0, first).ticks_per_second == NANOSECONDS.ticks_per_second;
     // Headings that are not understood could put the columns in any order.
-    let has_headings = sheet.preamble().last().is_some_and(|line| {
-        !line.cell(0).starts_with('#') && line.filled_width() == first.filled_width()
-    });
+    let has_headings = sheet
+        .preamble()
+        .last()
+        .is_some_and(|line| !line.is_comment() && line.filled_width() == first.filled_width());
     let cause = match first.filled_width() {
         _ if has_headings => {
             "the headings above name no position such as `x`, `y`, `z`; give `columns` or `format`"

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use realgap_model::Result;
 
 use super::clock::Clock;
-use super::named::headings;
+use super::named::{first_row, headings};
 use super::row::{Row, lenient_number};
 use super::sheet::Sheet;
 use crate::joint_log::JointStates;
@@ -21,17 +21,17 @@ pub fn read_joints(source: &Source) -> Result<JointLog> {
     let mut timed = candidates
         .filter(|(_, headings)| headings.len() > 1 && Clock::candidates(headings).next().is_some());
     let (header, headings) = timed.next().ok_or_else(no_time)?;
-    let first = sheet.below(header)?;
+    let first = first_row(&sheet, header)?;
     let clock = Clock::find(&headings, first)
         .map_err(|cause| sheet.fault(header.number, cause))?
         .ok_or_else(no_time)?;
 
     let messages = joint_state_columns(&headings);
     let holds_values = |&column: &usize| {
-        let is_numeric = sheet
-            .head
-            .iter()
-            .any(|line| line.number >= first.number && lenient_number(line.cell(column)).is_some());
+        let is_value = |cell: &str| cell.is_empty() || lenient_number(cell).is_some();
+        let is_numeric = sheet.head.iter().any(|line| {
+            line.number >= first.number && !line.is_comment() && is_value(line.cell(column))
+        });
         messages.is_empty() && column != clock.column && is_numeric
     };
     let columns: Vec<usize> = (0..headings.len()).filter(holds_values).collect();

@@ -21,6 +21,8 @@ pub struct Layout {
     pub frame: Option<(usize, f64)>,
     /// The stated frames a second.
     pub rate: Option<f64>,
+    /// The stated count of frames. A file may hold fewer.
+    pub stated_frames: Option<usize>,
     /// A column that names the body of each row. There is then one entry in `bodies`.
     pub label: Option<usize>,
     pub bodies: Vec<BodyColumns>,

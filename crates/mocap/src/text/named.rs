@@ -43,11 +43,11 @@ struct Group<'a> {
 /// The format of a file that has headings.
 pub fn recognise(sheet: &Sheet) -> Option<Format> {
     let (line, headings) = header(sheet)?;
-    let is_comment = line.cell(0).starts_with('#');
+
     let parts = headings.iter().map(|heading| part(heading).map(|(_, part)| part));
     if is_from_ros(&headings) {
         Some(Format::Rostopic)
-    } else if is_comment
+    } else if line.is_comment()
         && Clock::candidates(&headings).eq([0])
         && parts.skip(1).eq([0, 1, 2, 4, 5, 6, 3].map(Some))
     {
@@ -60,9 +60,9 @@ pub fn recognise(sheet: &Sheet) -> Option<Format> {
 /// The layout by the file's headings, or by `columns` in their place.
 pub fn layout(sheet: &Sheet, columns: Option<&[String]>) -> Result<Layout> {
     let (first, headings, place) = match (columns, header(sheet)) {
-        (Some(columns), Some((line, _))) => (sheet.below(line)?, columns.to_vec(), line),
+        (Some(columns), Some((line, _))) => (first_row(sheet, line)?, columns.to_vec(), line),
         (Some(columns), None) => (sheet.first_data()?, columns.to_vec(), sheet.first_data()?),
-        (None, Some((line, headings))) => (sheet.below(line)?, headings, line),
+        (None, Some((line, headings))) => (first_row(sheet, line)?, headings, line),
         (None, None) => {
             return Err(sheet
                 .source
@@ -106,7 +106,31 @@ pub fn headings(sheet: &Sheet, line: &Line) -> Vec<String> {
             _ => headings.push(cell.clone()),
         }
     }
+    if let Some(units) = units_below(sheet, line) {
+        for (heading, unit) in headings.iter_mut().zip(&units.cells) {
+            let unit = bare(unit);
+            if !unit.is_empty() && units::split_heading(heading).1.is_none() {
+                *heading += &format!(" [{unit}]");
+            }
+        }
+    }
     headings
+}
+
+/// The first row below a line of headings and its units.
+pub fn first_row<'a>(sheet: &'a Sheet, header: &Line) -> Result<&'a Line> {
+    sheet.below(units_below(sheet, header).unwrap_or(header))
+}
+
+/// The line below the headings, if it is a row of units.
+fn units_below<'a>(sheet: &'a Sheet, header: &Line) -> Option<&'a Line> {
+    let is_unit = |cell: &String| bare(cell).is_empty() || units::lookup(bare(cell)).is_some();
+    sheet.below(header).ok().filter(|line| line.cells.iter().all(is_unit))
+}
+
+/// A unit without its brackets; empty for a dash.
+fn bare(unit: &str) -> &str {
+    unit.trim_matches(['[', ']', '(', ')', '-'])
 }
 
 /// The line of headings. A comment counts only if it names as many columns as there are.
@@ -114,12 +138,12 @@ fn header<'a>(sheet: &'a Sheet) -> Option<(&'a Line, Vec<String>)> {
     sheet.preamble().iter().rev().map(|line| (line, headings(sheet, line))).find(
         |(line, headings)| {
             let fits = || {
-                sheet.below(line).is_ok_and(|first| {
+                first_row(sheet, line).is_ok_and(|first| {
                     (first.filled_width()..=first.cells.len()).contains(&headings.len())
                 })
             };
             let parts = headings.iter().filter_map(|heading| part(heading)).count();
-            parts >= 2 && (!line.cell(0).starts_with('#') || fits())
+            parts >= 2 && (!line.is_comment() || fits())
         },
     )
 }
@@ -138,7 +162,8 @@ fn part(heading: &str) -> Option<(&str, usize)> {
     } else if is_among(&POSITION_WORDS) {
         Some((body.trim_end_matches(SEPARATORS), axis.checked_sub(1)?))
     } else if axis_stands_alone && !is_among(&OTHER_WORDS) {
-        Some((stem, axis.checked_sub(1)?))
+        // Beside `a_w`, the columns `a_x` to `a_z` are no position; claiming it has them refused.
+        Some((stem, axis.checked_sub(1).or((!stem.is_empty()).then_some(3))?))
     } else {
         None
     }

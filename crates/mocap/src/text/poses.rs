@@ -35,7 +35,7 @@ pub fn read(
     let named = layout.bodies.iter().filter(|_| layout.label.is_none());
     let mut tracks: Vec<Track> = named.map(|body| Track::named(&body.name)).collect();
     let (mut track_of, mut samples) = (HashMap::new(), 0);
-    let [least, most] = layout.widths;
+    let ([least, most], mut first_blank) = (layout.widths, None);
     sheet.scan(layout.first_line, |row| {
         if row.is_comment() || (row.is_empty_from(0) && !(rows_keep_time && row.width() >= least)) {
             return Ok(ControlFlow::Continue(()));
@@ -44,6 +44,9 @@ pub fn read(
             return Ok(ControlFlow::Break(()));
         }
         row.check_width(least, most)?;
+        if row.is_empty_from(0) {
+            first_blank.get_or_insert(row.line);
+        }
         let first_track = layout.label.map_or(0, |column| {
             *track_of.entry(row.text(column).into_owned()).or_insert_with_key(|name| {
                 tracks.push(Track::named(if name.is_empty() { "1" } else { name }));
@@ -58,6 +61,14 @@ pub fn read(
         }
         Ok(ControlFlow::Continue(()))
     })?;
+    if let Some((line, stated)) = first_blank.zip(layout.stated_frames)
+        && tracks[0].frames > stated
+    {
+        let cause = format!(
+            "with its empty rows the file has more than its stated {stated} frames; remove those that are not lost frames"
+        );
+        return Err(sheet.fault(line, cause));
+    }
     let rate =
         rate.map_or(if clock.is_some() { Rate::Measured } else { Rate::Unknown }, Rate::Stated);
     track::recording(format, rate, tracks).map_err(|cause| sheet.source.fault(cause))

@@ -65,6 +65,7 @@ pub fn layout(sheet: &Sheet) -> Result<Layout> {
         rate: entry(sheet, "frequency")
             .and_then(|line| lenient_number(line.cell(1)))
             .filter(|&rate| is_a_rate(rate)),
+        stated_frames: entry(sheet, "noofframes").and_then(|line| line.cell(1).parse().ok()),
         bodies: (0..count).map(body).collect(),
         ..Layout::default()
     })
@@ -74,9 +75,11 @@ fn entry<'a>(sheet: &'a Sheet, key: &str) -> Option<&'a Line> {
     sheet.preamble().iter().find(|line| line.says(0, key))
 }
 
-/// The count of frame and time columns, and of bodies. The last empty cell may have been trimmed.
+/// The count of frame and time columns, and of bodies. Empty cells at the end may have been
+/// trimmed or added.
 fn blocks(row: &Line) -> Option<(usize, usize)> {
-    let cells = row.cells.len() + 1;
-    let lead = [0, 2].into_iter().find(|&lead| (lead..lead + 2).contains(&(cells % BLOCK)))?;
-    (cells >= BLOCK).then_some((lead, cells / BLOCK))
+    let is_filled = |column| !row.cell(column).is_empty();
+    let lead = if is_filled(BLOCK - 1) || (is_filled(0) && !is_filled(2)) { 2 } else { 0 };
+    let count = (row.cells.len() + 1 - lead) / BLOCK;
+    (count > 0 && row.filled_width() < lead + BLOCK * count).then_some((lead, count))
 }

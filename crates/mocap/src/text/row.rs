@@ -76,7 +76,7 @@ impl Row {
     }
 
     pub fn is_comment(&self) -> bool {
-        self.cell(0).starts_with(b"#")
+        starts_a_comment(self.cell(0))
     }
 
     /// Refuses a row with fewer cells than `least`, or with something beyond the first `most`.
@@ -129,7 +129,17 @@ impl Row {
     }
 }
 
+/// Whether a first cell starts with `#`, and is not a spreadsheet's `#N/A`, `#DIV/0!` or the like.
+pub fn starts_a_comment(cell: &[u8]) -> bool {
+    match cell {
+        b"#N/A" | [b'#', b'A'..=b'Z', b'A'..=b'Z', .., b'!' | b'?'] => false,
+        _ => cell.starts_with(b"#"),
+    }
+}
+
 /// A number with a decimal point or a decimal comma.
 pub fn lenient_number(text: &str) -> Option<f64> {
-    fast_float2::parse(text.replace(',', ".").replace('−', "-")).ok()
+    fast_float2::parse(text)
+        .or_else(|_| fast_float2::parse(text.replace(',', ".").replace('−', "-")))
+        .ok()
 }

@@ -6,14 +6,14 @@ use std::ops::ControlFlow;
 
 use realgap_model::{Error, Result};
 
-use super::row::{Row, Separator, lenient_number};
+use super::row::{Row, Separator, lenient_number, starts_a_comment};
 use crate::source::Source;
 use crate::units::plain;
 
 /// How many lines that are not blank are searched for a header.
 const HEAD_LINES: usize = 200;
-/// How many lines with digits in them the separator is judged by.
-const SEPARATOR_LINES: usize = 16;
+/// How many rows of numbers are enough to judge a file by.
+const SAMPLE_ROWS: usize = 16;
 /// The longest line, in MiB.
 const MAX_LINE_MIB: u64 = 1;
 /// Where two give as many numbers, the earlier is taken.
@@ -55,6 +55,10 @@ impl Line {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
+    pub fn is_comment(&self) -> bool {
+        starts_a_comment(self.cell(0).as_bytes())
+    }
+
     fn numbers(&self) -> usize {
         self.cells.iter().filter(|cell| lenient_number(cell).is_some()).count()
     }
@@ -64,7 +68,7 @@ impl Line {
     fn is_data(&self) -> bool {
         let numbers = self.numbers();
         let words = self.cells.iter().filter(|cell| !cell.is_empty()).count() - numbers;
-        let is_remark = self.cell(0).starts_with('#') || (self.cell(0).contains('_') && words == 1);
+        let is_remark = self.is_comment() || (self.cell(0).contains('_') && words == 1);
         !is_remark && numbers >= 2 + 3 * words
     }
 }
@@ -106,7 +110,7 @@ impl<'a> Sheet<'a> {
                         .is_some_and(u8::is_ascii_digit),
                 );
             }
-            Ok(stop_if(judged == SEPARATOR_LINES))
+            Ok(stop_if(judged == SAMPLE_ROWS))
         })?;
         let best =
             SEPARATORS.into_iter().zip(most_numbers).rev().max_by_key(|candidate| candidate.1);
@@ -118,12 +122,16 @@ impl<'a> Sheet<'a> {
         Ok(sheet)
     }
 
-    /// Up to `count` lines that are not blank, from line `first` on.
+    /// Up to `count` lines that are not blank, from line `first` on. A few rows of numbers end them.
     pub fn lines(&self, first: usize, count: usize) -> Result<Vec<Line>> {
-        let mut lines = Vec::new();
+        let (mut lines, mut data_rows) = (Vec::new(), 0);
         self.scan(first, |row| {
-            lines.extend((!row.is_empty_from(0)).then(|| Line::of(row)));
-            Ok(stop_if(lines.len() == count))
+            if !row.is_empty_from(0) {
+                let line = Line::of(row);
+                data_rows += usize::from(line.is_data());
+                lines.push(line);
+            }
+            Ok(stop_if(lines.len() == count || data_rows == SAMPLE_ROWS))
         })?;
         Ok(lines)
     }
@@ -175,10 +183,7 @@ impl<'a> Sheet<'a> {
 
     /// The first line of the head below `line` that is no comment.
     pub fn below(&self, line: &Line) -> Result<&Line> {
-        let next = self
-            .head
-            .iter()
-            .find(|next| next.number > line.number && !next.cell(0).starts_with('#'));
+        let next = self.head.iter().find(|next| next.number > line.number && !next.is_comment());
         next.ok_or_else(|| self.fault(line.number, "the file ends after its header"))
     }
 

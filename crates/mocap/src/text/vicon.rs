@@ -89,7 +89,8 @@ fn body(
     let (kind, name) =
         name.strip_prefix('(').and_then(|rest| rest.split_once(')')).unwrap_or(("", name));
     let orientation = match (three(["rx", "ry", "rz"]), find("rw")) {
-        (None, _) => Orientation::Absent,
+        (None, _) if ["rx", "ry", "rz"].map(find) == [None; 3] => Orientation::Absent,
+        (None, _) => return Err(format!("`{heading}` lacks one of RX, RY and RZ")),
         (Some([x, y, z]), Some(w)) => Orientation::Quaternion([w, x, y, z]),
         _ if kind.to_lowercase().contains("euler") => {
             return Err(format!(

@@ -44,6 +44,7 @@ fn the_way_a_file_is_saved_changes_nothing() {
             text.trim_end_matches('\n').into(),
             decimal_commas(text.replace(',', ";")),
             text.to_uppercase(),
+            text.replace("\t\n", "\t\t\n"),
         ] {
             let [original, again] =
                 [&text, &saved].map(|text| read_with(text, "").unwrap().bodies.remove(0));
@@ -110,6 +111,16 @@ fn a_table_may_hold_several_bodies_side_by_side_or_row_by_row() {
         long.bodies.iter().map(|body| (&body.name[..], body.frames)).collect::<Vec<_>>(),
         [("a", 2), ("b", 1)]
     );
+}
+
+#[test]
+fn a_row_of_units_belongs_to_the_headings() {
+    let path = read_with("t,x,y,z,n\nms,mm,mm,mm,-\n500,1000,0,0,7\n", "")
+        .unwrap()
+        .bodies
+        .remove(0)
+        .trajectory;
+    assert_eq!((path.times[0], path.poses[0].translation.x), (0.5, 1.0));
 }
 
 #[test]
