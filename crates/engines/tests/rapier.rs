@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use realgap_engines::{Engine, rapier_engines};
-use realgap_model::{Domain, Drive, Error, JointKind, Mimic, Value, Values, Vector};
+use realgap_model::{Error, Mimic, Values, Vector};
 
 fn each(check: impl Fn(&dyn Engine)) {
     rapier_engines().iter().for_each(|engine| check(engine.as_ref()));
@@ -23,7 +23,7 @@ laws! {
     level_arm_holds_still_then_turns_at_its_command(&values(&[("rapier-impulse.joint_iterations", "200")]));
     box_slides_to_coulombs_distance(0.0);
     contact_impulses_carry_the_weight_and_the_friction(&Values::new(), 1e-3);
-    ball_rebounds_by_its_restitution();
+    ball_rebounds_by_its_restitution(0.0);
     every_shape_rests_at_its_own_height();
     rounded_box_stands_lower_on_its_edge();
     tumbling_body_keeps_its_momentum();
@@ -31,6 +31,8 @@ laws! {
     damping_slows_a_wheel_exponentially();
     limits_stop_a_wheel_and_a_slider(0.0);
     floating_base_recoils();
+    part_never_hits_itself_however_many_there_are();
+    every_setting_runs_at_the_ends_of_its_range();
     reset_repeats_a_fresh_run_bit_for_bit();
     blown_up_world_stays_lost_until_reset();
 }
@@ -75,45 +77,4 @@ fn multibodies_follow_a_mimic_and_impulse_joints_refuse_it_by_name() {
     assert!(
         matches!(refusal, Some(Error::Unsupported(why)) if why.contains("mimic joint `joint_2`"))
     );
-}
-
-#[test]
-fn a_part_never_hits_itself_even_beyond_the_32_collision_groups() {
-    let mut scene = empty();
-    for part in 0..40 {
-        let at = Vector::x() * part as f64;
-        scene.bodies.push(solid("post", cube(), JointKind::Fixed, at, part));
-        scene.bodies.push(solid("ghost", cube(), JointKind::Free, at + Vector::z() * 0.11, part));
-    }
-    each(|engine| {
-        let poses = Run::new(engine, &scene, &scene.rest_state()).hold(200, &[]);
-        for ghost in poses.iter().skip(1).step_by(2) {
-            assert_near(engine, ghost.translation.z, 0.11 - GRAVITY * 0.02, GRAVITY * 0.2 * DT);
-        }
-    });
-}
-
-#[test]
-fn every_setting_runs_at_the_ends_of_its_range() {
-    let mut scene = on_floor(cube(), HALF, 0.3, 0.0);
-    scene.bodies.extend(wheel(None, 0.0).bodies);
-    scene.motors.push(realgap_model::Motor { body: 2, drive: Drive::Velocity, max_effort: 1.0 });
-    each(|engine| {
-        for parameter in engine.parameters() {
-            parameter.check(&parameter.default).unwrap();
-            let ends: Vec<Value> = match &parameter.domain {
-                Domain::Real(ends) | Domain::Whole(ends) => ends.map(Value::Number).into(),
-                Domain::Switch => [false, true].map(Value::Switch).into(),
-                Domain::Choice(words) => words.iter().cloned().map(Value::Choice).collect(),
-            };
-            for end in ends {
-                let values = [(parameter.name.clone(), end)].into();
-                let poses = Run::with(engine, &scene, &scene.rest_state(), &values)
-                    .unwrap()
-                    .hold(10, &[1.0]);
-                // At worst the box falls freely for 10 ms.
-                assert_near(engine, poses[1].translation.z, HALF, GRAVITY * 1e-4);
-            }
-        }
-    });
 }

@@ -2,44 +2,53 @@
 
 use std::sync::Arc;
 
-use realgap_model::{Hull, Mimic};
+use realgap_model::{Domain, Hull, Mimic};
 
 use super::*;
 
 /// The moment of inertia of [`cube`] about any axis through its centre, in kg·m².
 const CUBE_MOMENT: f64 = MASS * HALF * HALF * 2.0 / 3.0;
 
-/// Every body is within `tolerance` m of where the integral of the commands puts it.
-pub fn arm_follows_its_commands(engine: &dyn Engine, scene: &Scene, tolerance: f64) {
-    let mut ideal = scene.rest_state();
+/// Waves an arm about the middle of its range for 5 s. Gives, for each body at each control tick,
+/// its position and where the integral of the commands would put it.
+pub fn wave(engine: &dyn Engine, scene: &Scene) -> Vec<(Vector, Vector)> {
     let limits = |motor: &Motor| scene.bodies[motor.body].joint.limits.unwrap_or([-1.0, 1.0]);
-    let leader = |body: &Body| body.joint.mimic.map(|mimic| mimic.leader);
-    let mut angles: Vec<f64> =
-        scene.motors.iter().map(|m| limits(m).iter().sum::<f64>() / 2.0).collect();
-    let mut place = |angles: &[f64]| {
+    let state_at = |angles: &[f64]| {
+        let mut state = scene.rest_state();
         scene
             .motors
             .iter()
             .zip(angles)
-            .for_each(|(motor, &angle)| ideal[motor.body] = axis(angle, 0.0));
+            .for_each(|(motor, &angle)| state[motor.body] = axis(angle, 0.0));
         for (follower, body) in scene.bodies.iter().enumerate() {
-            ideal[follower] = ideal[leader(body).unwrap_or(follower)];
+            if let Some(Mimic { leader, multiplier, offset }) = body.joint.mimic {
+                state[follower] = axis(state[leader].axis().0 * multiplier + offset, 0.0);
+            }
         }
-        ideal.clone()
+        state
     };
-    let mut run = Run::new(engine, scene, &place(&angles));
-    for block in 0..100 {
+    let mut angles: Vec<f64> =
+        scene.motors.iter().map(|motor| limits(motor).iter().sum::<f64>() / 2.0).collect();
+    let (mut run, mut path) = (Run::new(engine, scene, &state_at(&angles)), Vec::new());
+    for tick in 0..100 {
         let command = |(index, motor)| {
             let [low, high] = limits(motor);
-            0.25 * (high - low).min(2.0) * (0.05 * f64::from(block) + index as f64).cos() / 2.0
+            0.25 * (high - low).min(2.0) * (0.075 * f64::from(tick) + index as f64).cos()
         };
         let commands: Vec<f64> = scene.motors.iter().enumerate().map(command).collect();
         let poses = run.hold(50, &commands);
         angles.iter_mut().zip(&commands).for_each(|(angle, speed)| *angle += speed * 50.0 * DT);
-        for (pose, exact) in poses.iter().zip(scene.motions(&place(&angles))) {
-            let miss = pose.translation.vector - exact.world_from_body.translation.vector;
-            assert_near(engine, miss.norm(), 0.0, tolerance);
-        }
+        let pairs = poses.iter().zip(scene.motions(&state_at(&angles)));
+        path.extend(pairs.map(|(pose, ideal)| {
+            (pose.translation.vector, ideal.world_from_body.translation.vector)
+        }));
+    }
+    path
+}
+
+pub fn arm_follows_its_commands(engine: &dyn Engine, scene: &Scene, tolerance: f64) {
+    for (found, ideal) in wave(engine, scene) {
+        assert_near(engine, (found - ideal).norm(), 0.0, tolerance);
     }
 }
 
@@ -101,13 +110,13 @@ pub fn contact_impulses_carry_the_weight_and_the_friction(
     assert_near(engine, (mean - exact).norm() / weight, 0.0, share);
 }
 
-pub fn ball_rebounds_by_its_restitution(engine: &dyn Engine) {
+pub fn ball_rebounds_by_its_restitution(engine: &dyn Engine, slack: f64) {
     let scene = on_floor(Shape::Sphere { radius: HALF }, HALF + 0.2, 0.0, 0.6);
     let mut run = Run::new(engine, &scene, &scene.rest_state());
     run.hold(220, &[]);
     let apex = (0..200).map(|_| run.hold(1, &[])[1].translation.z).fold(0.0, f64::max);
     // The impact is found within one step of travel at 2 m/s.
-    assert_near(engine, apex - HALF, 0.6 * 0.6 * 0.2, 2.0 * DT);
+    assert_near(engine, apex - HALF, 0.6 * 0.6 * 0.2, 2.0 * DT + slack);
 }
 
 pub fn every_shape_rests_at_its_own_height(engine: &dyn Engine) {
@@ -269,5 +278,40 @@ pub fn blown_up_world_stays_lost_until_reset(engine: &dyn Engine) {
         assert!(run.simulation.motor_state(0, 0).0.is_nan());
         run.simulation.reset(&[&scene.rest_state()]).unwrap();
         assert!(run.hold(20, &[0.0; 6]).iter().all(|pose| pose.translation.x.is_finite()));
+    }
+}
+
+/// Forty parts are more than an engine has collision bits for.
+pub fn part_never_hits_itself_however_many_there_are(engine: &dyn Engine) {
+    let mut scene = empty();
+    for part in 0..40 {
+        let at = Vector::x() * part as f64;
+        scene.bodies.push(solid("post", cube(), JointKind::Fixed, at, part));
+        scene.bodies.push(solid("ghost", cube(), JointKind::Free, at + Vector::z() * 0.11, part));
+    }
+    let poses = Run::new(engine, &scene, &scene.rest_state()).hold(200, &[]);
+    for ghost in poses.iter().skip(1).step_by(2) {
+        assert_near(engine, ghost.translation.z, 0.11 - GRAVITY * 0.02, GRAVITY * 0.2 * DT);
+    }
+}
+
+pub fn every_setting_runs_at_the_ends_of_its_range(engine: &dyn Engine) {
+    let mut scene = on_floor(cube(), HALF, 0.3, 0.0);
+    scene.bodies.extend(wheel(None, 0.0).bodies);
+    scene.motors.push(Motor { body: 2, drive: Drive::Velocity, max_effort: 1.0 });
+    for parameter in engine.parameters() {
+        parameter.check(&parameter.default).unwrap();
+        let ends: Vec<Value> = match &parameter.domain {
+            Domain::Real(ends) | Domain::Whole(ends) => ends.map(Value::Number).into(),
+            Domain::Switch => [false, true].map(Value::Switch).into(),
+            Domain::Choice(words) => words.iter().cloned().map(Value::Choice).collect(),
+        };
+        for end in ends {
+            let values = [(parameter.name.clone(), end)].into();
+            let mut run = Run::with(engine, &scene, &scene.rest_state(), &values).unwrap();
+            // At worst the box falls freely for 10 ms.
+            let fall = (run.hold(10, &[1.0])[1].translation.z - HALF).abs();
+            assert!(fall < GRAVITY * 1e-4, "{values:?} moves the box by {fall} m");
+        }
     }
 }

@@ -22,6 +22,11 @@ pub fn project_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// The interpreter for tests that need one.
+pub fn python() -> String {
+    std::env::var("REALGAP_PYTHON").unwrap_or_else(|_| "python3".into())
+}
+
 pub fn empty() -> Scene {
     Scene { gravity: -Vector::z() * GRAVITY, ..Scene::default() }
 }

@@ -1,12 +1,11 @@
 //! Which parts touch and with what material, and the impulses that Rapier found between them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use realgap_model::{self as model, Material, Scene};
 
 use super::convert::{model_real, model_vector, real};
 use super::rapier::prelude::*;
 use super::rapier::utils::OrthonormalBasis;
+use crate::parts::{jointed_parts, touching_parts};
 use crate::rapier::settings::Combine;
 
 /// Gives Rapier, whose materials belong to colliders, the scene's rules for pairs of parts.
@@ -25,12 +24,8 @@ pub struct Hooks<'a>(pub &'a Scene, pub &'a PairRules);
 
 impl PairRules {
     pub fn new(scene: &Scene, combine: Combine) -> Self {
-        let mut carriers: BTreeMap<usize, BTreeSet<Option<usize>>> = BTreeMap::new();
-        for (index, body) in scene.bodies.iter().enumerate() {
-            carriers.entry(body.part).or_default().insert(scene.carrier(index).0);
-        }
-        let pairs = carriers.keys().flat_map(|&a| carriers.range(..a).map(move |(&b, _)| (a, b)));
-        let mut materials = pairs.map(|(a, b)| scene.material_between(a, b));
+        let mut materials =
+            touching_parts(scene).into_iter().map(|(a, b)| scene.material_between(a, b));
         let first = materials.next().unwrap_or(scene.material);
         Self {
             only_material: materials.all(|material| material == first).then_some(first),
@@ -38,11 +33,7 @@ impl PairRules {
                 Combine::Average => CoefficientCombineRule::Average,
                 Combine::Multiply => CoefficientCombineRule::Multiply,
             },
-            jointed_parts: carriers
-                .iter()
-                .filter(|(_, of_part)| of_part.len() > 1)
-                .map(|(&part, _)| part)
-                .collect(),
+            jointed_parts: jointed_parts(scene),
         }
     }
 

@@ -56,7 +56,7 @@ pub fn connect(
             _ => continue,
         };
         let anchor = Mount::of_joint(body, mounts);
-        // Each tree has a fixed root of its own, so that separate robots do not share a mass matrix.
+        // Each tree has its own fixed root, so that separate robots do not share a mass matrix.
         let parent = anchor
             .link
             .map_or_else(|| world.insert_body(RigidBodyBuilder::fixed()), |link| links[link]);
