@@ -1,0 +1,64 @@
+//! A state as the flat numbers of the protocol: all positions, then all velocities.
+//!
+//! A revolute or prismatic joint has one of each. A free body has a pose (x y z, then w x y z), and
+//! the velocity of its origin in the world frame, then its angular velocity in its own.
+
+use nalgebra::Quaternion;
+use realgap_model::{BodyMotion, JointState, Pose, Rotation, Vector};
+
+pub fn pose_numbers(pose: &Pose) -> [f64; 7] {
+    let (at, turn) = (&pose.translation, &pose.rotation);
+    [at.x, at.y, at.z, turn.w, turn.i, turn.j, turn.k]
+}
+
+/// The pose at the start of `numbers`.
+pub fn read_pose(numbers: &[f64]) -> Pose {
+    let turn = Quaternion::from_parts(numbers[3], read_vector(&numbers[4..]));
+    Pose::from_parts(read_vector(numbers).into(), Rotation::new_normalize(turn))
+}
+
+/// The vector at the start of `numbers`.
+pub fn read_vector(numbers: &[f64]) -> Vector {
+    Vector::from_column_slice(&numbers[..3])
+}
+
+/// The positions and the velocities of a state.
+pub fn flatten(state: &[JointState]) -> (Vec<f64>, Vec<f64>) {
+    let (mut positions, mut velocities) = (Vec::new(), Vec::new());
+    for joint in state {
+        match *joint {
+            JointState::Fixed => {}
+            JointState::Axis { position, velocity } => {
+                positions.push(position);
+                velocities.push(velocity);
+            }
+            JointState::Free(BodyMotion { world_from_body, linear, angular }) => {
+                positions.extend(pose_numbers(&world_from_body));
+                velocities.extend(
+                    linear.iter().chain(&world_from_body.inverse_transform_vector(&angular)),
+                );
+            }
+        }
+    }
+    (positions, velocities)
+}
+
+/// Overwrites a state with numbers of the lengths that [`flatten`] gives for it.
+pub fn unflatten(mut positions: &[f64], mut velocities: &[f64], state: &mut [JointState]) {
+    for joint in state {
+        let used = match joint {
+            JointState::Fixed => continue,
+            JointState::Axis { position, velocity } => {
+                (*position, *velocity) = (positions[0], velocities[0]);
+                (1, 1)
+            }
+            JointState::Free(motion) => {
+                let world_from_body = read_pose(positions);
+                let angular = world_from_body * read_vector(&velocities[3..]);
+                *motion = BodyMotion { world_from_body, linear: read_vector(velocities), angular };
+                (7, 6)
+            }
+        };
+        (positions, velocities) = (&positions[used.0..], &velocities[used.1..]);
+    }
+}

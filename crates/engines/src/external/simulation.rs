@@ -1,0 +1,217 @@
+//! One world in a worker.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use nalgebra::Matrix3;
+use realgap_model::{Contact, Error, Inertia, Pose, Result, Scene, State};
+
+use super::BodyReadBack;
+use super::channel::Channel;
+use super::coordinates::{flatten, read_pose, read_vector, unflatten};
+use crate::divergence::{lost_pose, lost_state};
+use crate::{Simulation, SolverStats, Steps, World};
+
+/// The most steps in one message, which bounds a worker's memory and the wait for its answer.
+const MAX_STEPS: usize = 2000;
+/// Numbers in the answer to `HITS` for one contact.
+const CONTACT_NUMBERS: usize = 12;
+/// Numbers in the answer to `READ` for one body.
+const BODY_NUMBERS: usize = 18;
+
+pub struct WorkerSimulation {
+    worker: Lease,
+    scene: Scene,
+    tracked: Vec<usize>,
+    /// How many numbers the positions take, and the velocities.
+    sizes: (usize, usize),
+    state: State,
+    diverged: bool,
+    inside_seconds: f64,
+    answer: Vec<f64>,
+}
+
+/// A worker that goes back to its pool, unless it has failed.
+struct Lease {
+    channel: Option<Channel>,
+    pool: Arc<Mutex<Vec<Channel>>>,
+}
+
+impl Lease {
+    fn channel(&mut self) -> &mut Channel {
+        self.channel.as_mut().expect("held until dropped")
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let (Some(channel), Ok(mut pool)) =
+            (self.channel.take().filter(Channel::is_healthy), self.pool.lock())
+        {
+            pool.push(channel);
+        }
+    }
+}
+
+impl WorkerSimulation {
+    pub fn load(
+        channel: Channel,
+        pool: Arc<Mutex<Vec<Channel>>>,
+        world: &World,
+        request: &serde_json::Value,
+    ) -> Result<Self> {
+        let mut worker = Lease { channel: Some(channel), pool };
+        worker.channel().ask(b"LOAD", request.to_string().as_bytes())?;
+        let state = world.scene.rest_state();
+        let (positions, velocities) = flatten(&state);
+        Ok(Self {
+            worker,
+            scene: world.scene.clone(),
+            tracked: world.tracked.to_vec(),
+            sizes: (positions.len(), velocities.len()),
+            state,
+            diverged: false,
+            inside_seconds: 0.0,
+            answer: Vec::new(),
+        })
+    }
+
+    pub fn read_back(&mut self) -> Result<Vec<BodyReadBack>> {
+        let moving: Vec<usize> = (0..self.state.len())
+            .filter(|&body| self.scene.carrier(body).0 == Some(body))
+            .collect();
+        let fits = |count| count == moving.len() * BODY_NUMBERS;
+        self.worker.channel().ask_numbers(b"READ", [].into_iter(), &mut self.answer, fits)?;
+        let read = |(body, numbers): (usize, &[f64])| {
+            let about_principal_axes = Inertia {
+                mass: numbers[14],
+                tensor: Matrix3::from_diagonal(&read_vector(&numbers[15..])),
+                ..Inertia::default()
+            };
+            BodyReadBack {
+                body,
+                world_from_body: read_pose(numbers),
+                inertia: about_principal_axes.transformed(&read_pose(&numbers[7..])),
+            }
+        };
+        Ok(moving.into_iter().zip(self.answer.chunks(BODY_NUMBERS)).map(read).collect())
+    }
+
+    /// Takes the steps in `range` in one message, and appends the poses of each finite report.
+    fn step(&mut self, steps: &Steps, range: Range<usize>, poses: &mut Vec<Pose>) -> Result<()> {
+        let ((positions, velocities), motors) = (self.sizes, self.scene.motors.len());
+        let before = |end: usize| steps.report_after.partition_point(|&after| after <= end);
+        let wanted = &steps.report_after[before(range.start)..before(range.end)];
+        // The last report of a message always comes after its last step.
+        let extra = (wanted.last() != Some(&range.end)).then_some(&range.end);
+        let reports = wanted.len() + usize::from(extra.is_some());
+        let commands = &steps.commands[range.start * motors..range.end * motors];
+        if commands.iter().any(|command| command.is_nan()) {
+            self.diverged = true;
+            return Ok(());
+        }
+        let request = [reports as f64]
+            .into_iter()
+            .chain(wanted.iter().chain(extra).map(|after| (after - range.start) as f64))
+            .chain(commands.iter().copied());
+        let fits = |count| count == 1 + reports * positions + velocities;
+        self.worker.channel().ask_numbers(b"STEP", request, &mut self.answer, fits)?;
+
+        self.inside_seconds += self.answer[0];
+        let (all_positions, last_velocities) = self.answer[1..].split_at(reports * positions);
+        for report in 0..reports {
+            let reported = &all_positions[report * positions..][..positions];
+            if !all_finite(reported) {
+                self.diverged = true;
+                return Ok(());
+            }
+            unflatten(reported, last_velocities, &mut self.state);
+            if report < wanted.len() {
+                let motions = self.scene.motions(&self.state);
+                poses.extend(self.tracked.iter().map(|&body| motions[body].world_from_body));
+            }
+        }
+        self.diverged = !all_finite(last_velocities);
+        Ok(())
+    }
+}
+
+fn all_finite(numbers: &[f64]) -> bool {
+    numbers.iter().all(|number| number.is_finite())
+}
+
+impl Simulation for WorkerSimulation {
+    fn reset(&mut self, starts: &[&State]) -> Result<()> {
+        let (positions, velocities) = flatten(starts[0]);
+        self.state.clone_from(starts[0]);
+        self.inside_seconds = 0.0;
+        self.diverged = !all_finite(&positions) || !all_finite(&velocities);
+        if self.diverged {
+            return Ok(());
+        }
+        self.worker.channel().ask_numbers(
+            b"INIT",
+            positions.into_iter().chain(velocities),
+            &mut self.answer,
+            |count| count == 0,
+        )
+    }
+
+    fn advance(&mut self, steps: &Steps, poses: &mut Vec<Pose>) -> Result<()> {
+        let due = poses.len() + steps.report_after.len() * self.tracked.len();
+        for first in (0..steps.count).step_by(MAX_STEPS) {
+            if !self.diverged {
+                self.step(steps, first..steps.count.min(first + MAX_STEPS), poses)?;
+            }
+        }
+        poses.resize(due, lost_pose());
+        Ok(())
+    }
+
+    fn motor_state(&self, _world: usize, motor: usize) -> (f64, f64) {
+        if self.diverged {
+            (f64::NAN, f64::NAN)
+        } else {
+            self.state[self.scene.motors[motor].body].axis()
+        }
+    }
+
+    fn state(&mut self, _world: usize) -> Result<State> {
+        Ok(if self.diverged { lost_state(&self.scene) } else { self.state.clone() })
+    }
+
+    fn contacts(&mut self, _world: usize) -> Result<Option<Vec<Contact>>> {
+        if self.diverged {
+            return Ok(None);
+        }
+        let channel = self.worker.channel();
+        match channel.ask_numbers(b"HITS", [].into_iter(), &mut self.answer, |count| {
+            count % CONTACT_NUMBERS == 0
+        }) {
+            Err(Error::Unsupported(_)) => return Ok(None),
+            answered => answered?,
+        }
+        let read = |numbers: &[f64]| Contact {
+            bodies: [numbers[0] as usize, numbers[1] as usize],
+            point: read_vector(&numbers[2..]),
+            normal: read_vector(&numbers[5..]),
+            gap: numbers[8],
+            impulse: read_vector(&numbers[9..]),
+        };
+        let contacts: Vec<_> = self.answer.chunks(CONTACT_NUMBERS).map(read).collect();
+        match contacts
+            .iter()
+            .flat_map(|contact| contact.bodies)
+            .find(|&body| body >= self.state.len())
+        {
+            Some(body) => {
+                Err(channel.fail(format!("named body {body}, which the scene does not have")))
+            }
+            None => Ok(Some(contacts)),
+        }
+    }
+
+    fn stats(&self, _world: usize) -> SolverStats {
+        SolverStats { inside_seconds: Some(self.inside_seconds), ..SolverStats::default() }
+    }
+}

@@ -1,0 +1,128 @@
+"""MuJoCo as a realgap worker. It is sent MJCF whose `user` numbers are the scene's bodies."""
+
+from __future__ import annotations
+
+import struct
+import sys
+from time import perf_counter
+from typing import Any
+
+import mujoco
+import numpy as np
+import protocol
+from mujoco.rollout import Rollout
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.float64]
+
+DOUBLE = struct.Struct("<d")
+STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS.value
+CONTROL = mujoco.mjtState.mjSTATE_CTRL.value
+OUT_OF_MEMORY = [mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL]
+
+
+class Plan:
+    """The arrays for one pattern of reports, which a run asks for again and again."""
+
+    def __init__(self, world: World, pattern: bytes) -> None:
+        self.pattern = pattern
+        rows = np.frombuffer(pattern)[1:].astype(np.intp) - 1
+        self.steps = int(rows[-1]) + 1
+        self.controls = np.zeros((1, self.steps, world.model.nu))
+        self.states = np.zeros((1, self.steps, world.state.size))
+        # A state is the time, then qpos, then qvel.
+        starts = rows[:, None] * world.state.size + 1
+        last_velocities = starts[-1] + world.model.nq + world.velocities
+        self.wanted = np.concatenate([(starts + world.positions).ravel(), last_velocities])
+        self.last_state = self.states[:, -1]
+        self.control_bytes = self.controls.ravel().view(np.uint8).data
+
+
+class World:
+    def __init__(self, request: dict[str, Any]) -> None:
+        meshes = {name: text.encode() for name, text in request["meshes"]}
+        try:
+            model = mujoco.MjModel.from_xml_string(request["mjcf"], meshes)
+        except ValueError as fault:
+            raise protocol.RefusalError(" ".join(str(fault).split())) from fault
+        self.model, self.data = model, mujoco.MjData(model)
+        # Flywheels have no name, and are not the scene's.
+        named = [body for body in range(1, model.nbody) if model.body(body).name]
+        self.bodies = sorted(named, key=lambda body: model.body_user[body, 0])
+        positions: list[int] = []
+        velocities: list[int] = []
+        for joint in model.body_jntadr[self.bodies]:
+            free = model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_FREE.value
+            positions.extend(model.jnt_qposadr[joint] + np.arange(7 if free else 1))
+            velocities.extend(model.jnt_dofadr[joint] + np.arange(6 if free else 1))
+        self.positions = np.array(positions, dtype=np.intp)
+        self.velocities = np.array(velocities, dtype=np.intp)
+        self.state: Numbers = np.zeros((1, mujoco.mj_stateSize(model, STATE)))
+        self.models, self.datas = [model], [self.data]
+        self.warm_start = self.data.qacc_warmstart[None]
+        self.warnings = self.data.warning.number
+        self.no_warnings = self.warnings.tobytes()
+        self.plan = Plan(self, protocol.pack([1, 1]))
+        # Its loop in C takes a new control at each step, with no Python in between.
+        self.roll = Rollout(nthread=0).rollout_.rollout
+
+    def reset(self, state: bytes) -> None:
+        model, data = self.model, self.data
+        mujoco.mj_resetData(model, data)
+        numbers = np.frombuffer(state)
+        data.qpos[self.positions] = numbers[: self.positions.size]
+        data.qvel[self.velocities] = numbers[self.positions.size :]
+        servos = model.actuator_actadr >= 0
+        data.act[:] = data.qpos[model.jnt_qposadr[model.actuator_trnid[servos, 0]]]
+        mujoco.mj_getState(model, data, self.state[0], STATE)
+
+    def step(self, request: bytes) -> bytes:
+        plan = self.plan
+        if not request.startswith(plan.pattern):
+            reports = int(DOUBLE.unpack_from(request)[0])
+            plan = self.plan = Plan(self, request[: DOUBLE.size * (1 + reports)])
+        plan.control_bytes[:] = request[len(plan.pattern) :]
+        start = self.state
+        began = perf_counter()
+        self.roll(
+            self.models, self.datas, plan.steps, CONTROL, start, self.warm_start,
+            plan.controls, plan.states, None, None,
+        )  # fmt: skip
+        seconds = perf_counter() - began
+        if self.warnings.tobytes() != self.no_warnings:
+            self.mark_divergence(plan.states[0])
+        start[...] = plan.last_state
+        return DOUBLE.pack(seconds) + plan.states.take(plan.wanted).tobytes()
+
+    def mark_divergence(self, states: Numbers) -> None:
+        """MuJoCo restarts a run that has blown up. Blanks that step and all after it."""
+        if any(self.warnings[warning.value] for warning in OUT_OF_MEMORY):
+            raise MemoryError("MuJoCo has no room for so many contacts")
+        # The rollout stops at a warning, and repeats that step's state to the end.
+        repeated = states[::-1, 0] == states[-1, 0]
+        states[np.logical_and.accumulate(repeated)[::-1]] = np.nan
+
+    def contacts(self) -> list[float]:
+        model, data = self.model, self.data
+        numbers: list[float] = []
+        force = np.zeros(6)
+        for index, contact in enumerate(data.contact):
+            mujoco.mj_contactForce(model, data, index, force)
+            axes = contact.frame.reshape(3, 3)
+            numbers += [*model.geom_user[contact.geom, 0], *contact.pos, *axes[0]]
+            numbers += [contact.dist - contact.includemargin]
+            numbers += list(force[:3] @ axes * model.opt.timestep)
+        return numbers
+
+    def read_back(self) -> list[float]:
+        model, data = self.model, self.data
+        mujoco.mj_kinematics(model, data)
+        columns = [data.xpos, data.xquat, model.body_ipos, model.body_iquat]
+        table = np.column_stack([*columns, model.body_mass, model.body_inertia])
+        return list(table[self.bodies].ravel())
+
+
+if __name__ == "__main__":
+    # Without a handler, MuJoCo writes MUJOCO_LOG.TXT into the current folder.
+    mujoco.set_mju_user_warning(lambda message: print(message, file=sys.stderr))
+    protocol.serve(mujoco.__version__, World)
