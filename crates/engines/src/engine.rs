@@ -33,7 +33,7 @@ pub struct SolverStats {
     pub iterations: Option<u64>,
     /// Solves that stopped at the iteration limit, short of their tolerance.
     pub unconverged: Option<u64>,
-    /// For an engine in another process, the time spent inside it, in s.
+    /// For another project's engine, the time spent inside it, in s.
     pub inside_seconds: Option<f64>,
 }
 

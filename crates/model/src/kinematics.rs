@@ -1,8 +1,6 @@
 //! The state of a scene, and what follows from it without any engine.
 
-use nalgebra::Translation3;
-
-use crate::{JointKind, Pose, Rotation, Scene, Vector};
+use crate::{JointKind, Pose, Scene, Vector};
 
 /// The state of every joint of a scene, one for each body.
 pub type State = Vec<JointState>;
@@ -59,6 +57,23 @@ impl JointState {
     }
 }
 
+impl JointKind {
+    /// How a body is moved from its zero by this joint position, in its own frame.
+    pub fn displacement(self, position: f64) -> Pose {
+        let (turn, slide) = self.axes();
+        Pose::new(slide * position, turn * position)
+    }
+
+    /// The angular and linear velocity for a unit of joint velocity.
+    fn axes(self) -> (Vector, Vector) {
+        match self {
+            Self::Revolute(axis) => (axis, Vector::zeros()),
+            Self::Prismatic(axis) => (Vector::zeros(), axis),
+            Self::Fixed | Self::Free => (Vector::zeros(), Vector::zeros()),
+        }
+    }
+}
+
 impl BodyMotion {
     /// Velocity of the body's material point that is now at the world position `point`.
     pub fn velocity_at(&self, point: &Vector) -> Vector {
@@ -80,6 +95,17 @@ impl Scene {
         self.bodies.iter().map(at_rest).collect()
     }
 
+    /// Puts each mimic joint where its leader asks.
+    pub fn follow_leaders(&self, state: &mut [JointState]) {
+        for (index, body) in self.bodies.iter().enumerate() {
+            if let Some(crate::Mimic { leader, multiplier, offset }) = body.joint.mimic {
+                let (position, velocity) = state[leader].axis();
+                let (position, velocity) = (multiplier * position + offset, multiplier * velocity);
+                state[index] = JointState::Axis { position, velocity };
+            }
+        }
+    }
+
     /// Forward kinematics: the pose and velocity of every body.
     pub fn motions(&self, state: &[JointState]) -> Vec<BodyMotion> {
         let mut motions: Vec<BodyMotion> = Vec::with_capacity(state.len());
@@ -90,15 +116,10 @@ impl Scene {
             }
             let parent = body.parent.map_or_else(BodyMotion::default, |index| motions[index]);
             let (position, velocity) = joint.axis();
-            let (turn, slide) = match body.joint.kind {
-                JointKind::Revolute(axis) => (axis, Vector::zeros()),
-                JointKind::Prismatic(axis) => (Vector::zeros(), axis),
-                _ => (Vector::zeros(), Vector::zeros()),
-            };
+            let (turn, slide) = body.joint.kind.axes();
             let world_from_body = parent.world_from_body
                 * body.parent_from_body
-                * Translation3::from(slide * position)
-                * Rotation::from_scaled_axis(turn * position);
+                * body.joint.kind.displacement(position);
             motions.push(BodyMotion {
                 world_from_body,
                 linear: parent.velocity_at(&world_from_body.translation.vector)

@@ -15,7 +15,9 @@ mod urdf;
 pub use error::{Error, Result, nearest_name};
 pub use inertia::Inertia;
 pub use kinematics::{BodyMotion, Contact, JointState, State};
-pub use parameter::{Binder, Cause, Domain, Parameter, Registry, Spread, Value, Values};
+pub use parameter::{
+    Binder, Cause, Domain, Parameter, Registry, Spread, Value, Values, overridden,
+};
 pub use scene::{Body, Collider, Drive, Joint, JointKind, Material, Mimic, Motor, Scene};
 pub use shape::{Hull, Shape};
 pub use trajectory::Trajectory;

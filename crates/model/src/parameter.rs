@@ -11,6 +11,14 @@ use crate::{Error, Result};
 /// Chosen values by dotted name. A parameter that is absent has its default.
 pub type Values = BTreeMap<String, Value>;
 
+/// `base` with `chosen` on top. A choice of `friction` also replaces any `friction.a.b` in `base`.
+pub fn overridden(base: &Values, chosen: &Values) -> Values {
+    let replaced =
+        |name: &str| name.match_indices('.').any(|(dot, _)| chosen.contains_key(&name[..dot]));
+    let kept = base.iter().filter(|(name, _)| !replaced(name));
+    kept.chain(chosen).map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
 /// The value of a parameter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a number, true, false or a quoted choice")]
@@ -254,7 +262,7 @@ impl<'a> Binder<'a> {
         binder.declared
     }
 
-    /// The parameters declared so far.
+    /// The parameters declared so far, each with its chosen value as its default.
     pub fn into_declared(self) -> Vec<Parameter> {
         self.declared
     }
@@ -266,7 +274,7 @@ impl<'a> Binder<'a> {
         };
         let chosen = self.values.get(&parameter.name).filter(same_kind);
         let value = chosen.unwrap_or(&parameter.default).clone();
-        self.declared.push(parameter);
+        self.declared.push(Parameter { default: value.clone(), ..parameter });
         value
     }
 

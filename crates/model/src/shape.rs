@@ -60,7 +60,12 @@ impl Hull {
         let (vertices, triangles) = try_convex_hull(&for_parry(points)).ok()?;
         let vertices = vertices.iter().map(|v| Vector::from(v.to_array())).collect();
         let hull = Self { vertices, triangles };
-        (hull.mass_properties().mass() > 0.0).then_some(hull)
+        (hull.volume() > 0.0).then_some(hull)
+    }
+
+    /// Its volume, in m³.
+    pub fn volume(&self) -> f64 {
+        self.mass_properties().mass()
     }
 
     /// The corners as parry and Rapier take them.

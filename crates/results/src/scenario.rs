@@ -48,6 +48,8 @@ pub enum ReferenceKind {
     Checkpoints,
     /// A formula.
     ClosedForm,
+    /// Nothing: the scenario was only simulated, and its rows have no scores.
+    None,
 }
 
 /// A description of the ground truth.

@@ -1,0 +1,248 @@
+//! A scenario's robot: its URDF, which joints move, and its parameters.
+
+use std::f64::consts::PI;
+use std::path::Path;
+
+use realgap_model::{
+    Binder, Cause, Drive, Error, Joint, JointKind, JointState, Motor, Parameter, Pose, Result,
+    Robot, Scene, Shape, Spread, State,
+};
+
+use crate::Library;
+use crate::actuator::Encoder;
+use crate::experiment::pose_offset;
+use crate::file::{OtherJoints, RobotFile, placed};
+use crate::scenario::{require, require_distinct};
+
+/// The effort limit, in N·m or N, of a joint whose URDF gives none.
+const UNLIMITED_EFFORT: f64 = 1e6;
+
+#[derive(Clone, Debug)]
+pub struct Arm {
+    pub robot: Robot,
+    world_from_base: Pose,
+    /// The name that the scenario uses for each of its joints, and that joint's body.
+    pub joints: Vec<(String, usize)>,
+    pub start: Option<Vec<f64>>,
+}
+
+/// The index of `name`, which may leave off a prefix that ends in `_` if only one name fits.
+pub fn find_by_name(kind: &str, name: &str, known: &[&str]) -> Result<usize> {
+    let suffix = format!("_{name}");
+    let prefixed: Vec<_> =
+        (0..known.len()).filter(|&index| known[index].ends_with(&suffix)).collect();
+    (known.iter().position(|&other| other == name))
+        .or((prefixed.len() == 1).then(|| prefixed[0]))
+        .ok_or_else(|| Error::unknown(kind, name, known.iter().filter(|name| !name.is_empty())))
+}
+
+impl Arm {
+    pub fn load(
+        file: &RobotFile,
+        folder: &Path,
+        library: &Library,
+        urdf: Option<&Path>,
+    ) -> Result<Self> {
+        let mut robot = match (urdf, file.urdf.strip_prefix("builtin:")) {
+            (Some(path), _) => Robot::load(path)?,
+            (None, Some(name)) => {
+                Robot::parse(library.text(&format!("fixtures/{name}"))?, name.as_ref())?
+            }
+            (None, None) => Robot::load(&folder.join(&file.urdf))?,
+        };
+        let stoppers: Vec<_> =
+            robot.problems.iter().filter(|p| p.stops_a_run).map(|p| &p.message[..]).collect();
+        require(
+            stoppers.is_empty(),
+            format!("its robot cannot be simulated:\n  {}", stoppers.join("\n  ")),
+        )?;
+        let leads = |joint: &Joint| joint.kind.has_axis() && joint.mimic.is_none();
+        let known: Vec<&str> = (robot.bodies.iter())
+            .map(|body| if leads(&body.joint) { &body.joint.name[..] } else { "" })
+            .collect();
+        let all =
+            || known.iter().filter(|name| !name.is_empty()).map(|&name| name.into()).collect();
+        let names: Vec<String> = file.joints.clone().unwrap_or_else(all);
+        let joints: Vec<_> = (names.into_iter())
+            .map(|name| find_by_name("joint", &name, &known).map(|body| (name, body)))
+            .collect::<Result<_>>()?;
+        require_distinct("joint", joints.iter().map(|&(_, body)| known[body]))?;
+        if file.other_joints == OtherJoints::Locked {
+            for (index, body) in robot.bodies.iter_mut().enumerate() {
+                let leader = body.joint.mimic.map_or(index, |mimic| mimic.leader);
+                if body.joint.kind.has_axis() && !joints.iter().any(|joint| joint.1 == leader) {
+                    let position = body.joint.mimic.map_or(0.0, |mimic| mimic.offset);
+                    body.parent_from_body *= body.joint.kind.displacement(position);
+                    body.joint = Joint { name: body.joint.name.clone(), ..Joint::default() };
+                }
+            }
+        }
+        let world_from_base = placed(file.position, file.rpy_degrees);
+        let mut arm = Self { robot, world_from_base, joints, start: None };
+        if file.start.is_some() || file.start_degrees.is_some() {
+            arm.start = Some(arm.positions("[robot] start", &file.start, &file.start_degrees)?);
+        }
+        Ok(arm)
+    }
+
+    /// One position for each joint, from a list in SI or a list whose angles are in degrees.
+    pub fn positions(
+        &self,
+        place: &str,
+        si: &Option<Vec<f64>>,
+        degrees: &Option<Vec<f64>>,
+    ) -> Result<Vec<f64>> {
+        let (list, angle) = match (si, degrees) {
+            (Some(list), None) => (list, 1.0),
+            (None, Some(list)) => (list, PI / 180.0),
+            _ => {
+                return Err(Error::Input(format!(
+                    "{place} needs its joints either in SI or in degrees"
+                )));
+            }
+        };
+        let (given, needed) = (list.len(), self.joints.len());
+        require(given == needed, format!("{place} has {given} values for {needed} joints"))?;
+        let in_si =
+            |(joint, value): (usize, &f64)| if self.turns(joint) { value * angle } else { *value };
+        Ok(list.iter().enumerate().map(in_si).collect())
+    }
+
+    pub fn turns(&self, joint: usize) -> bool {
+        matches!(self.robot.bodies[self.joints[joint].1].joint.kind, JointKind::Revolute(_))
+    }
+
+    /// Adds the robot to an empty scene as part 0, with a motor on each joint if it is driven.
+    pub fn bind(
+        &self,
+        binder: &mut Binder,
+        drive: Option<Drive>,
+        scene: &mut Scene,
+    ) -> Vec<Encoder> {
+        scene.bodies.clone_from(&self.robot.bodies);
+        let world_from_base = pose_offset(binder, "base", "the robot's base")(self.world_from_base);
+        let mass = Parameter::real("robot.mass_scale", 1.0, [0.01, 100.0], "")
+            .help("scales every link's mass and inertia");
+        let mass_scale = binder.real(mass.fits(Cause::Bodies, Spread::Times(1.1)));
+        let padding = Parameter::real("robot.padding", 0.0, [-0.05, 0.05], "m")
+            .help("thickens the robot's primitive shapes");
+        let padding = binder.real(padding.fits(Cause::Bodies, Spread::Plus(0.002)));
+        for body in &mut scene.bodies {
+            if body.parent.is_none() {
+                body.parent_from_body = world_from_base * body.parent_from_body;
+            }
+            body.inertia.mass *= mass_scale;
+            body.inertia.tensor *= mass_scale;
+            body.colliders.iter_mut().for_each(|collider| pad(&mut collider.shape, padding));
+        }
+        let geared = if drive == Some(Drive::Velocity) { 0.1 } else { 0.0 };
+        let armature = Parameter::real("actuator.armature", geared, [0.0, 1e4], "kg·m²")
+            .help("rotor inertia at each joint");
+        let armature = binder.real(armature.fits(Cause::Actuator, Spread::Plus(0.05)));
+        let encoders = (0..self.joints.len())
+            .map(|joint| self.bind_joint(binder, joint, armature, scene))
+            .collect();
+        if let Some(drive) = drive {
+            let most = Parameter::real(
+                "actuator.max_effort",
+                UNLIMITED_EFFORT,
+                [1e-6, UNLIMITED_EFFORT],
+                "N·m",
+            )
+            .help("torque or force limit, where the URDF's is not lower");
+            let most = binder.real(most.fits(Cause::Actuator, Spread::Times(2.0)));
+            let rated = |body: usize| {
+                self.robot.ratings[body].max_effort.map_or(most, |rated| rated.min(most))
+            };
+            scene.motors = self
+                .joints
+                .iter()
+                .map(|&(_, body)| Motor { body, drive, max_effort: rated(body) })
+                .collect();
+        }
+        encoders
+    }
+
+    fn bind_joint(
+        &self,
+        binder: &mut Binder,
+        index: usize,
+        armature: f64,
+        scene: &mut Scene,
+    ) -> Encoder {
+        let (name, body) = &self.joints[index];
+        let joint = &mut scene.bodies[*body].joint;
+        let [length, inertia, damping, effort] = if self.turns(index) {
+            ["rad", "kg·m²", "N·m·s/rad", "N·m"]
+        } else {
+            ["m", "kg", "N·s/m", "N"]
+        };
+        let mut bind = |key, default, bounds, unit, help, cause, spread| {
+            let parameter = Parameter::real(format!("joint.{name}.{key}"), default, bounds, unit);
+            binder.real(parameter.help(help).fits(cause, Spread::Plus(spread)))
+        };
+        let (positive, of_drive) = ([0.0, 1e6], Cause::Actuator);
+        joint.armature =
+            bind("armature", armature, positive, inertia, "its rotor inertia", of_drive, 0.05);
+        joint.damping = bind(
+            "damping",
+            joint.damping,
+            positive,
+            damping,
+            "its viscous friction",
+            of_drive,
+            0.5,
+        );
+        joint.friction =
+            bind("friction", joint.friction, positive, effort, "its dry friction", of_drive, 0.5);
+        let offset_spread = if self.turns(index) { 0.02 } else { 0.002 };
+        Encoder {
+            offset: bind(
+                "offset",
+                0.0,
+                [-PI, PI],
+                length,
+                "its true position when it reads 0",
+                Cause::Frames,
+                offset_spread,
+            ),
+            scale: bind(
+                "scale",
+                1.0,
+                [0.5, 2.0],
+                "",
+                "true travel for each unit it reads",
+                Cause::Frames,
+                0.01,
+            ),
+            max_speed: self.robot.ratings[*body].max_speed.unwrap_or(f64::INFINITY),
+        }
+    }
+
+    /// Puts the joints where their encoders read these positions, and their followers with them.
+    pub fn pose_joints(
+        &self,
+        scene: &Scene,
+        encoders: &[Encoder],
+        readings: &[f64],
+        state: &mut State,
+    ) {
+        for ((&(_, body), encoder), reading) in self.joints.iter().zip(encoders).zip(readings) {
+            state[body] = JointState::Axis { position: encoder.position(*reading), velocity: 0.0 };
+        }
+        scene.follow_leaders(state);
+    }
+}
+
+fn pad(shape: &mut Shape, padding: f64) {
+    let padded = |length: f64| (length + padding).max(0.1 * length);
+    match shape {
+        Shape::Box { half_extents, .. } => *half_extents = half_extents.map(padded),
+        Shape::Sphere { radius }
+        | Shape::Capsule { radius, .. }
+        | Shape::Cylinder { radius, .. } => {
+            *radius = padded(*radius);
+        }
+        Shape::Plane | Shape::Hull(_) => {}
+    }
+}
