@@ -1,0 +1,136 @@
+//! Shares a gap out among its causes.
+//!
+//! Errors do not add: mending the timing gains little while a command is wrong. So each cause gets
+//! its Shapley value, the mean of what it gains over every order in which causes can be mended.
+
+use realgap_engines::Engine;
+use realgap_gap::{Study, Truth};
+use realgap_model::{Cause, Result, Values};
+use realgap_results::{Diagnosis, Fitted, Row};
+
+use crate::memo::Memo;
+
+/// Each track's mean error in mm for each set of values; NaN where there is no score.
+pub fn mean_errors(
+    engine: &dyn Engine,
+    study: &Study,
+    sets: &[Values],
+    memo: &Memo,
+) -> Result<Vec<Vec<f64>>> {
+    let tracks = study.scenario.tracks.len();
+    let of_some = |sets: &[Values]| {
+        memo.recall(
+            &("errors", engine.name(), &study.scenario.name, &study.reference, sets),
+            || {
+                let experiments: Vec<_> =
+                    sets.iter().map(|values| study.experiment(values)).collect();
+                let errors =
+                    study.simulate(engine, &experiments).into_iter().flat_map(|simulated| {
+                        let mut row = Row::new("", "");
+                        simulated
+                            .iter()
+                            .for_each(|simulated| drop(study.score(simulated, None, &mut row)));
+                        (0..tracks).map(move |track| {
+                            row.scores.get(track).map_or(f64::NAN, |score| score.mean_mm)
+                        })
+                    });
+                Ok(errors.collect())
+            },
+        )
+    };
+    let errors = sets.chunks(16).map(of_some).collect::<Result<Vec<_>>>()?.concat();
+    Ok(errors.chunks(tracks).map(Vec::from).collect())
+}
+
+/// Each cause's mean gain, given the error with each subset of them mended, a bit for each cause.
+fn shapley(errors: &[f64], causes: usize) -> Vec<f64> {
+    let factorial = |n: usize| (1..=n).product::<usize>() as f64;
+    let gain = |cause: usize| {
+        let without = (0..errors.len()).filter(|subset| subset >> cause & 1 == 0);
+        let weighted = without.map(|subset| {
+            let mended = subset.count_ones() as usize;
+            (errors[subset] - errors[subset | 1 << cause])
+                * factorial(mended)
+                * factorial(causes - mended - 1)
+        });
+        weighted.sum::<f64>() / factorial(causes)
+    };
+    (0..causes).map(gain).collect()
+}
+
+/// One diagnosis for each track of a study, from the values `before` a fit and what it fitted.
+pub fn diagnose(
+    engine: &dyn Engine,
+    study: &Study,
+    before: &Values,
+    fitted: &[Fitted],
+    memo: &Memo,
+) -> Result<Vec<Diagnosis>> {
+    let own = [study.parameters(before), engine.parameters()].concat();
+    let fitted: Vec<_> = fitted
+        .iter()
+        .filter(|f| f.after != f.before && own.iter().any(|p| p.name == f.name))
+        .collect();
+    let mut causes: Vec<Cause> = fitted.iter().map(|fitted| fitted.cause).collect();
+    causes.sort_unstable();
+    causes.dedup();
+    let with_mended = |subset: usize| {
+        let is_mended =
+            |cause| causes.binary_search(&cause).is_ok_and(|bit| subset >> bit & 1 == 1);
+        let mended = fitted.iter().filter(|fitted| is_mended(fitted.cause));
+        before
+            .clone()
+            .into_iter()
+            .chain(mended.map(|fitted| (fitted.name.clone(), fitted.after.into())))
+            .collect()
+    };
+    let mut sets: Vec<Values> = (0..1 << causes.len()).map(with_mended).collect();
+    let mut finer = sets[sets.len() - 1].clone();
+    finer.insert("dt".into(), (study.experiment(&finer).dt / 2.0).into());
+    sets.push(finer);
+    let errors = mean_errors(engine, study, &sets, memo)?;
+    let of_track = |(track, body): (usize, &realgap_scenarios::Track)| {
+        let gap_mm = Some(errors[0][track]).filter(|gap| gap.is_finite())?;
+        // A mixture that has no score is taken to gain nothing.
+        let mut errors: Vec<_> =
+            errors.iter().map(|e| if e[track].is_finite() { e[track] } else { gap_mm }).collect();
+        let left = errors.pop()?;
+        let mut shares_mm: Vec<_> =
+            causes.iter().copied().zip(shapley(&errors, causes.len())).collect();
+        if causes.last() != Some(&Cause::Numerics) {
+            shares_mm.push((Cause::Numerics, 0.0));
+        }
+        shares_mm.last_mut()?.1 += errors.last()? - left;
+        // The mean of n runs misses the robot's true mean by about the floor × √(n − 1) / n.
+        let runs = study.reference.runs as f64;
+        let floor =
+            if let Truth::Repeats(repeats) = &study.truth { repeats.floor(track) } else { None };
+        let noise_mm =
+            floor.map_or(0.0, |floor| floor.0 * 1e3 * (runs - 1.0).sqrt() / runs).min(left);
+        let (engine, scenario) = (engine.name().into(), study.scenario.name.clone());
+        Some(Diagnosis {
+            engine,
+            scenario,
+            body: body.name.clone(),
+            gap_mm,
+            shares_mm,
+            noise_mm,
+            unexplained_mm: left - noise_mm,
+        })
+    };
+    Ok(study.scenario.tracks.iter().enumerate().filter_map(of_track).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::shapley;
+
+    #[test]
+    fn a_gain_that_needs_two_causes_is_split_between_them() {
+        // The first cause gains 3 alone; the other two gain 4, but only together.
+        let error = |subset: usize| {
+            10.0 - 3.0 * (subset & 1) as f64 - if subset & 6 == 6 { 4.0 } else { 0.0 }
+        };
+        assert_eq!(shapley(&Vec::from_iter((0..8).map(error)), 3), [3.0, 2.0, 2.0]);
+    }
+}

@@ -1,0 +1,130 @@
+//! Levenberg–Marquardt, for losses that are smooth in their parameters.
+
+use std::cell::{Cell, RefCell};
+
+use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
+use nalgebra::{DMatrix, DVector, Dyn, Owned};
+use realgap_model::{Error, Result};
+
+use crate::Minimum;
+use crate::memo::Memo;
+use crate::objective::Objective;
+
+/// The step of the finite differences, in deviations of the prior.
+const STEP: f64 = 0.01;
+/// Progress is saved after this many iterations.
+const ITERATIONS_A_ROUND: usize = 4;
+/// It stops when a round gains less than this share of the loss.
+const LEAST_GAIN: f64 = 0.002;
+
+/// One round. The solver ends when it is refused a residual or a Jacobian.
+struct Round<'a> {
+    objective: &'a Objective<'a>,
+    point: DVector<f64>,
+    budget: usize,
+    iterations: Cell<usize>,
+    /// The residuals at `point`.
+    latest: RefCell<Vec<f64>>,
+    best: RefCell<Minimum>,
+    error: RefCell<Option<Error>>,
+}
+
+impl Round<'_> {
+    fn evaluate(&self, points: &[Vec<f64>]) -> Option<Vec<Vec<f64>>> {
+        let mut best = self.best.borrow_mut();
+        if best.evaluations + points.len() > self.budget {
+            return None;
+        }
+        best.evaluations += points.len();
+        self.objective.residuals(points).map_err(|error| self.error.replace(Some(error))).ok()
+    }
+}
+
+impl LeastSquaresProblem<f64, Dyn, Dyn> for Round<'_> {
+    type ResidualStorage = Owned<f64, Dyn>;
+    type JacobianStorage = Owned<f64, Dyn, Dyn>;
+    type ParameterStorage = Owned<f64, Dyn>;
+
+    fn set_params(&mut self, point: &DVector<f64>) {
+        self.point.clone_from(point);
+    }
+
+    fn params(&self) -> DVector<f64> {
+        self.point.clone()
+    }
+
+    fn residuals(&self) -> Option<DVector<f64>> {
+        let point = self.point.as_slice().to_vec();
+        let residuals = self.evaluate(std::slice::from_ref(&point))?.remove(0);
+        let (loss, mut best) = (residuals.iter().map(|x| x * x).sum(), self.best.borrow_mut());
+        if loss < best.loss {
+            (best.point, best.loss) = (point, loss);
+        }
+        self.latest.replace(residuals.clone());
+        Some(residuals.into())
+    }
+
+    fn jacobian(&self) -> Option<DMatrix<f64>> {
+        if self.iterations.replace(self.iterations.get() + 1) == ITERATIONS_A_ROUND {
+            return None;
+        }
+        let nudged = |axis: usize| {
+            let mut point = self.point.as_slice().to_vec();
+            point[axis] += STEP;
+            point
+        };
+        let (columns, here) = (
+            self.evaluate(&Vec::from_iter((0..self.point.len()).map(nudged)))?,
+            self.latest.borrow(),
+        );
+        Some(DMatrix::from_fn(here.len(), columns.len(), |row, axis| {
+            (columns[axis][row] - here[row]) / STEP
+        }))
+    }
+}
+
+/// Descends from `start`, trying at most `budget` points.
+pub fn descend(
+    objective: &Objective,
+    start: &[f64],
+    budget: usize,
+    memo: &Memo,
+) -> Result<Minimum> {
+    let mut best = Minimum { point: start.into(), loss: f64::INFINITY, evaluations: 0 };
+    while !start.is_empty() && best.evaluations + start.len() + 2 <= budget {
+        let left = budget - best.evaluations;
+        let saved = memo.recall(&("descend", objective.key(), &best.point, left), || {
+            let round = Round {
+                objective,
+                point: best.point.clone().into(),
+                budget: left,
+                iterations: Cell::new(0),
+                latest: RefCell::default(),
+                best: RefCell::new(Minimum { evaluations: 0, loss: f64::INFINITY, ..best.clone() }),
+                error: RefCell::default(),
+            };
+            // Axes are already scaled alike, and the first step is kept to about one deviation.
+            let first_step = 1.0 / round.point.norm().max(0.5);
+            let solver = LevenbergMarquardt::new()
+                .with_scale_diag(false)
+                .with_stepbound(first_step)
+                .with_tol(1e-5);
+            let (round, _) = solver.minimize(round);
+            let Minimum { point, loss, evaluations } = round.best.into_inner();
+            round
+                .error
+                .into_inner()
+                .map_or(Ok([vec![loss, evaluations as f64], point].concat()), Err)
+        })?;
+        let gained = saved[0] < best.loss * (1.0 - LEAST_GAIN);
+        best = Minimum {
+            point: saved[2..].into(),
+            loss: saved[0],
+            evaluations: best.evaluations + saved[1] as usize,
+        };
+        if !gained {
+            break;
+        }
+    }
+    Ok(best)
+}
