@@ -1,0 +1,89 @@
+//! What each gap is made of, in plain words.
+
+use itertools::Itertools;
+use realgap_results::{Correction, Diagnosis, Results};
+
+use super::wording::cause_name;
+use crate::document::{Section, Topic};
+use crate::names::listed;
+use crate::numbers::{mm, percent};
+
+/// A cause that explains less than this share of a gap is not named.
+const NEGLIGIBLE: f64 = 0.02;
+
+pub fn section(results: &Results) -> Option<Section> {
+    let mut section = Section::new(Topic::Diagnosis, "Where the gap comes from");
+    for diagnosis in leading(results) {
+        let Diagnosis { scenario, body, engine, .. } = diagnosis;
+        section.finding(&format!("{scenario}, {body} ({engine})"), in_words(diagnosis));
+    }
+    for correction in &results.corrections {
+        section.finding("Correction inferred from the recordings", corrected(correction));
+    }
+    (!section.blocks.is_empty()).then_some(section)
+}
+
+/// For each scenario and body, the diagnosis of the engine that ranks highest there.
+pub fn leading(results: &Results) -> Vec<&Diagnosis> {
+    let place = |diagnosis: &&Diagnosis| {
+        let scenario = results.scenarios.iter().find(|s| s.name == diagnosis.scenario);
+        let place = scenario.and_then(|s| s.rows.iter().position(|r| r.engine == diagnosis.engine));
+        place.unwrap_or(usize::MAX)
+    };
+    let gaps = results.diagnoses.iter().map(|d| (&d.scenario, &d.body)).unique();
+    let of_gap = |gap| results.diagnoses.iter().filter(move |d| (&d.scenario, &d.body) == gap);
+    gaps.filter_map(|gap| of_gap(gap).min_by_key(place)).collect()
+}
+
+/// One sentence over all the gaps, for the answer.
+pub fn overall(results: &Results) -> Option<String> {
+    let all = leading(results);
+    let total: f64 = all.iter().map(|d| d.gap_mm).sum();
+    let share = |mm: f64| percent(mm / total);
+    let shares = all.iter().flat_map(|d| &d.shares_mm);
+    let causes = shares.map(|&(cause, mm)| (cause_name(cause), mm)).into_grouping_map().sum();
+    let causes = (causes.into_iter().filter(|(_, mm)| *mm > NEGLIGIBLE * total))
+        .sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)))
+        .map(|(cause, mm)| format!("{cause} {}", share(mm)));
+    let noise = format!("the robot's own noise {}", share(all.iter().map(|d| d.noise_mm).sum()));
+    let rest = share(all.iter().map(|d| d.unexplained_mm).sum());
+    let parts = listed(causes.chain([noise]));
+    (total > 0.0).then(|| format!("of the uncalibrated error, {parts}; {rest} is unexplained."))
+}
+
+fn in_words(diagnosis: &Diagnosis) -> String {
+    let shares = diagnosis.shares_mm.iter().sorted_by(|a, b| b.1.total_cmp(&a.1));
+    let (gains, losses): (Vec<_>, Vec<_>) = shares
+        .filter(|(_, share)| share.abs() > NEGLIGIBLE * diagnosis.gap_mm)
+        .partition(|(_, share)| *share > 0.0);
+    let named = |shares: Vec<&(_, f64)>| {
+        listed(
+            shares
+                .iter()
+                .map(|(cause, share)| format!("{} ({} mm)", cause_name(*cause), mm(share.abs()))),
+        )
+    };
+    let mut text = format!("the gap is {} mm before calibration.", mm(diagnosis.gap_mm));
+    if !gains.is_empty() {
+        text += &format!(" It comes from {}.", named(gains));
+    }
+    if !losses.is_empty() {
+        text += &format!(" Changing {} makes it larger here.", named(losses));
+    }
+    let (noise, rest) = (mm(diagnosis.noise_mm), mm(diagnosis.unexplained_mm));
+    text + &format!(" The robot's own noise accounts for {noise} mm, and {rest} mm is unexplained.")
+}
+
+fn corrected(correction: &Correction) -> String {
+    let Correction { scenario, parameter, from, until, joint, unit, published, inferred, .. } =
+        correction;
+    let unit = if unit == "°" { unit.clone() } else { format!(" {unit}") };
+    format!(
+        "in {scenario}, from {from:.1} s to {until:.1} s, the real robot settles {} mm from its \
+         commanded pose. A target of {inferred:.1}{unit} for {joint}, not the protocol's \
+         {published:.1}{unit}, would leave {} mm. Only calibrated rows use it, as `{parameter}`; \
+         the scenario keeps its protocol.",
+        mm(correction.miss_mm),
+        mm(correction.remaining_mm)
+    )
+}

@@ -1,0 +1,114 @@
+//! Words and derived figures that several tables and plots share.
+
+use realgap_model::Cause;
+use realgap_results::{
+    BodyReference, Mode, Reference, ReferenceKind, Row, ScenarioResult, Score, Status,
+};
+
+use crate::numbers::{counted, fixed, mean, significant};
+
+/// The label of a row whose parameters were not fitted.
+pub const NOMINAL: &str = "nominal";
+
+pub fn status_name(status: Status) -> &'static str {
+    match status {
+        Status::Ok => "ok",
+        Status::Diverged => "diverged",
+        Status::Unsupported => "unsupported",
+    }
+}
+
+pub fn reference_name(kind: ReferenceKind) -> &'static str {
+    match kind {
+        ReferenceKind::Recordings => "recordings",
+        ReferenceKind::Checkpoints => "checkpoints",
+        ReferenceKind::ClosedForm => "closed-form",
+        ReferenceKind::None => "none",
+    }
+}
+
+pub fn mode_name(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Single => "single",
+        Mode::Batch => "batch",
+    }
+}
+
+pub fn cause_name(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Command => "inferred correction",
+        Cause::Timing => "timing",
+        Cause::Frames => "frames",
+        Cause::Actuator => "actuator",
+        Cause::Bodies => "masses and sizes",
+        Cause::Contact => "contact",
+        Cause::Numerics => "step size",
+    }
+}
+
+pub fn is_calibrated(row: &Row) -> bool {
+    row.params == "calibrated" || row.fitted_on_reference
+}
+
+/// A row's parameters, starred if they were fitted to runs that it is scored against.
+pub fn params_label(row: &Row) -> String {
+    format!("{}{}", row.params, if row.fitted_on_reference { "*" } else { "" })
+}
+
+/// The engine, with its parameters unless they are nominal.
+pub fn row_label(row: &Row) -> String {
+    match row.params.as_str() {
+        NOMINAL | "" => row.engine.clone(),
+        _ => format!("{} ({})", row.engine, params_label(row)),
+    }
+}
+
+/// Why a row has no score; empty if nothing went wrong.
+pub fn failure(row: &Row) -> String {
+    match (row.status, row.diverged_at) {
+        (Status::Ok, _) => String::new(),
+        (Status::Diverged, Some(time)) => format!("diverged at {} s", fixed(time, 2)),
+        (status, _) => status_name(status).into(),
+    }
+}
+
+pub fn percent_of_width(body: &BodyReference, score: &Score) -> Option<f64> {
+    body.width.map(|width| score.mean_mm / (width * 1e3) * 100.0)
+}
+
+/// The noise floor averaged over the bodies, as the ranking error is.
+pub fn floor_mm(scenario: &ScenarioResult) -> Option<f64> {
+    mean(scenario.bodies.iter().map(|body| body.floor_mm))
+}
+
+/// Says what a table is scored against.
+pub fn reference_sentence(reference: &Reference) -> String {
+    let noun = if reference.trials { "trial" } else { "run" };
+    let runs = match reference.selection.as_str() {
+        "all" => counted(reference.runs, noun),
+        selection => counted(reference.runs, &format!("{selection} {noun}")),
+    };
+    let rate = significant(reference.rate_hz, 3);
+    let rate =
+        if rate.contains('.') { rate.trim_end_matches('0').trim_end_matches('.') } else { &rate };
+    let clock = match reference.align.as_str() {
+        _ if reference.trials => "each scored from its own start",
+        "onset" => "aligned at the onset of motion",
+        _ => "on the files' own clocks",
+    };
+    match reference.kind {
+        ReferenceKind::Recordings => {
+            format!("Reference: recordings, {runs} at {rate} Hz, {clock}.")
+        }
+        ReferenceKind::Checkpoints => {
+            let install = (reference.install.as_ref())
+                .map_or(String::new(), |command| format!(" Install them with `{command}`."));
+            format!(
+                "Reference: checkpoints at {rate} Hz, a summary of {runs}, {clock}. Sums over \
+                 checkpoints cannot be compared with sums over the full recordings.{install}"
+            )
+        }
+        ReferenceKind::ClosedForm => "Reference: closed-form solution, not a real robot.".into(),
+        ReferenceKind::None => "Reference: none, so nothing is scored.".into(),
+    }
+}

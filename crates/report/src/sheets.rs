@@ -1,0 +1,160 @@
+//! The CSV files. Numbers keep every digit, and only `sweep.csv` and `bench.csv` hold timings.
+
+use realgap_model::Value;
+use realgap_results::{Bench, Results, Row, ScenarioResult, Success, Sweep, Transfer};
+
+use crate::folder::File;
+use crate::names::printable;
+use crate::sections::{final_successes, mode_name, percent_of_width, reference_name, status_name};
+
+const SUMMARY: &str = "scenario,engine,params,body,status,reference,samples,accumulated_m,mean_mm,\
+    final_mm,mean_deg,floor_mm,ci_low_mm,ci_high_mm,rms_mm,max_mm,percent_of_width,\
+    accumulated_deg,rms_deg,max_deg,final_deg,floor_deg,diverged_at_s,penetration_mm,lift_mm,\
+    residual_mm_per_s,energy_drift_j,runs,align,fitted_on_reference,note";
+const SWEEP: &str =
+    "scenario,cell,engine,status,mean_mm,cost_s_per_s,iterations,unconverged,pareto";
+const BENCH: &str = "scenario,engine,mode,dt,steps_per_s,mean_mm,times_mujoco,overhead,settings";
+const SCALING: &str = "axis,engine,size,steps_per_s";
+const TRANSFER: &str = "method,seeds,success_rate,ci_low,ci_high,real_episodes,evidence";
+
+/// Every CSV file that these results have content for.
+pub fn all(results: &Results) -> csv::Result<Vec<File>> {
+    let mut files = Vec::new();
+    let varied = results.sweep.as_ref().map_or(&[][..], |sweep| &sweep.varied);
+    if !results.scenarios.is_empty() {
+        let lines = results.scenarios.iter().flat_map(|scenario| summary(scenario, varied));
+        files.push(sheet("summary.csv", SUMMARY, varied, lines)?);
+    }
+    if let Some(sweep) = &results.sweep {
+        let lines = results.scenarios.iter().flat_map(|scenario| costs(scenario, sweep));
+        files.push(sheet("sweep.csv", SWEEP, varied, lines)?);
+    }
+    if let Some(bench) = &results.bench {
+        files.push(sheet("bench.csv", BENCH, &[], speeds(bench))?);
+        files.push(sheet("scaling.csv", SCALING, &[], scaling(bench))?);
+    }
+    if let Some(transfer) = &results.transfer {
+        let finals = final_successes(transfer).into_iter().map(success);
+        files.push(sheet("transfer.csv", TRANSFER, &[], finals)?);
+        files.push(sheet("transfer_curves.csv", TRANSFER, &["width".into()], curves(transfer))?);
+    }
+    Ok(files)
+}
+
+fn sheet(
+    name: &str,
+    columns: &str,
+    further: &[String],
+    lines: impl Iterator<Item = Vec<String>>,
+) -> csv::Result<File> {
+    let mut content = Vec::new();
+    let mut writer = csv::Writer::from_writer(&mut content);
+    writer.write_record(columns.split(',').chain(further.iter().map(String::as_str)).map(text))?;
+    for line in lines {
+        writer.write_record(line)?;
+    }
+    writer.flush()?;
+    drop(writer);
+    Ok((name.into(), content))
+}
+
+/// A cell that a spreadsheet will not take for a formula.
+fn text(cell: &str) -> String {
+    let formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("{}{}", if formula { "'" } else { "" }, printable(cell))
+}
+
+fn number(value: Option<f64>) -> String {
+    value.map_or(String::new(), |value| Value::Number(value).to_string())
+}
+
+fn varied_values<'a>(row: &'a Row, varied: &'a [String]) -> impl Iterator<Item = String> + 'a {
+    varied.iter().map(|name| match row.values.get(name) {
+        Some(Value::Choice(word)) => text(word),
+        value => value.map_or(String::new(), Value::to_string),
+    })
+}
+
+fn summary(scenario: &ScenarioResult, varied: &[String]) -> impl Iterator<Item = Vec<String>> {
+    let reference = &scenario.reference;
+    let lines = itertools::iproduct!(&scenario.rows, scenario.bodies.iter().enumerate());
+    lines.map(move |(row, (index, body))| {
+        let (score, audit) = (row.scores.get(index), row.audit);
+        let interval = score.and_then(|s| s.interval_mm);
+        let names = [&scenario.name, &row.engine, &row.params, &body.name];
+        let mut line = Vec::from(names.map(|name| text(name)));
+        line.extend([status_name(row.status), reference_name(reference.kind)].map(text));
+        line.push(score.map_or(String::new(), |s| s.samples.to_string()));
+        let figures = [
+            score.map(|s| s.accumulated_m),
+            score.map(|s| s.mean_mm),
+            score.map(|s| s.final_mm),
+            score.and_then(|s| s.mean_deg),
+            body.floor_mm,
+            interval.map(|[low, _]| low),
+            interval.map(|[_, high]| high),
+            score.map(|s| s.rms_mm),
+            score.map(|s| s.max_mm),
+            score.and_then(|s| percent_of_width(body, s)),
+            score.and_then(|s| s.accumulated_deg),
+            score.and_then(|s| s.rms_deg),
+            score.and_then(|s| s.max_deg),
+            score.and_then(|s| s.final_deg),
+            body.floor_deg,
+            row.diverged_at,
+            audit.and_then(|a| a.penetration_mm),
+            audit.and_then(|a| a.lift_mm),
+            audit.and_then(|a| a.residual_mm_per_s),
+            audit.map(|a| a.energy_drift_j),
+        ];
+        line.extend(figures.map(number));
+        let (fitted, note) = (row.fitted_on_reference.to_string(), row.note.clone());
+        let words = [&reference.selection, &reference.align, &fitted, &note.unwrap_or_default()];
+        line.extend(words.map(|words| text(words)));
+        line.extend(varied_values(row, varied));
+        line
+    })
+}
+
+fn costs(scenario: &ScenarioResult, sweep: &Sweep) -> impl Iterator<Item = Vec<String>> {
+    let front = scenario.pareto_front();
+    scenario.rows.iter().map(move |row| {
+        let cell = row.cell.map_or(String::new(), |cell| cell.to_string());
+        let names = [&scenario.name, &cell, &row.engine, status_name(row.status)];
+        let mut line = Vec::from(names.map(text));
+        line.extend([row.error_mm(), row.cost, row.iterations, row.unconverged].map(number));
+        line.push(front.iter().any(|kept| std::ptr::eq(*kept, row)).to_string());
+        line.extend(varied_values(row, &sweep.varied));
+        line
+    })
+}
+
+fn speeds(bench: &Bench) -> impl Iterator<Item = Vec<String>> {
+    bench.speeds.iter().map(|s| {
+        let names = [&s.scenario, &s.engine, mode_name(s.mode)].map(text);
+        let figures = [Some(s.dt), Some(s.steps_per_s), s.mean_mm, s.times_mujoco, s.overhead];
+        [&names[..], &figures.map(number), &[text(&s.settings)]].concat()
+    })
+}
+
+fn scaling(bench: &Bench) -> impl Iterator<Item = Vec<String>> {
+    bench.scaling.iter().flat_map(|curve| {
+        curve.points.iter().map(|&(size, speed)| {
+            vec![text(&curve.axis), text(&curve.engine), number(Some(size)), number(Some(speed))]
+        })
+    })
+}
+
+fn success(success: &Success) -> Vec<String> {
+    let mut line = vec![text(&success.method), success.by_seed.len().to_string()];
+    let [low, high] = success.interval;
+    line.extend([success.success_rate, low, high].map(Some).map(number));
+    line.extend([success.real_episodes.to_string(), "sim-to-sim".into()]);
+    line
+}
+
+fn curves(transfer: &Transfer) -> impl Iterator<Item = Vec<String>> {
+    let budgets = transfer.successes.iter().map(|point| (None, point));
+    let widths = transfer.widths.iter().map(|(width, point)| (Some(*width), point));
+    budgets.chain(widths).map(|(width, point)| [success(point), vec![number(width)]].concat())
+}
