@@ -5,6 +5,8 @@ mod folder;
 mod names;
 mod numbers;
 mod page;
+mod plots;
+mod replay;
 mod sections;
 mod sheets;
 mod text;
@@ -15,7 +17,7 @@ use realgap_model::{Error, Result};
 use realgap_results::Results;
 
 pub use folder::check_writable;
-pub use names::file_stem;
+pub use names::{file_stem, printable};
 
 /// The tables of some results as plain text, about 110 columns wide. The answer comes last.
 pub fn terminal(results: &Results) -> String {
@@ -32,7 +34,9 @@ pub fn terminal(results: &Results) -> String {
 pub fn write(results: &Results, extras: &[(String, Vec<u8>)], out: &Path) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| Error::writing(out, cause);
     let mut files = sheets::all(results).map_err(|cause| failed(&cause))?;
-    files.push(("report.html".into(), page::render(results).into()));
+    let plots = plots::all(results).map_err(|cause| failed(&cause))?;
+    files.push(("report.html".into(), page::render(results, &plots).into()));
+    files.extend(plots.into_iter().map(|plot| (plot.path, plot.svg.into())));
     files.push(("results.json".into(), serde_json::to_vec(results).map_err(|e| failed(&e))?));
     let keep_trajectories = || extras.is_empty() && redraws(results, out);
     folder::replace(out, &files.iter().chain(extras).collect::<Vec<_>>(), keep_trajectories)

@@ -13,7 +13,7 @@ const NEGLIGIBLE: f64 = 0.02;
 
 pub fn section(results: &Results) -> Option<Section> {
     let mut section = Section::new(Topic::Diagnosis, "Where the gap comes from");
-    for diagnosis in leading(results) {
+    for diagnosis in leading_diagnoses(results) {
         let Diagnosis { scenario, body, engine, .. } = diagnosis;
         section.finding(&format!("{scenario}, {body} ({engine})"), in_words(diagnosis));
     }
@@ -24,7 +24,7 @@ pub fn section(results: &Results) -> Option<Section> {
 }
 
 /// For each scenario and body, the diagnosis of the engine that ranks highest there.
-pub fn leading(results: &Results) -> Vec<&Diagnosis> {
+pub fn leading_diagnoses(results: &Results) -> Vec<&Diagnosis> {
     let place = |diagnosis: &&Diagnosis| {
         let scenario = results.scenarios.iter().find(|s| s.name == diagnosis.scenario);
         let place = scenario.and_then(|s| s.rows.iter().position(|r| r.engine == diagnosis.engine));
@@ -37,7 +37,7 @@ pub fn leading(results: &Results) -> Vec<&Diagnosis> {
 
 /// One sentence over all the gaps, for the answer.
 pub fn overall(results: &Results) -> Option<String> {
-    let all = leading(results);
+    let all = leading_diagnoses(results);
     let total: f64 = all.iter().map(|d| d.gap_mm).sum();
     let share = |mm: f64| percent(mm / total);
     let shares = all.iter().flat_map(|d| &d.shares_mm);

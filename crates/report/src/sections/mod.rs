@@ -12,7 +12,8 @@ mod wording;
 use realgap_results::Results;
 
 pub use answer::answer;
-pub use transfer::final_successes;
+pub use diagnosis::leading_diagnoses;
+pub use transfer::{BASELINES, final_successes};
 pub use wording::*;
 
 use crate::document::Section;

@@ -112,3 +112,13 @@ pub fn reference_sentence(reference: &Reference) -> String {
         ReferenceKind::None => "Reference: none, so nothing is scored.".into(),
     }
 }
+
+/// What a legend calls the reference's own motion.
+pub fn truth_name(reference: &Reference) -> &'static str {
+    match reference.kind {
+        ReferenceKind::ClosedForm => "closed form",
+        ReferenceKind::Checkpoints => "real mean at checkpoints",
+        _ if reference.trials || reference.runs < 2 => "real",
+        _ => "real mean",
+    }
+}
