@@ -11,17 +11,24 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+fn in_hex(hash: Sha256) -> String {
+    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A SHA-256 of all that some work depends on.
 pub fn fingerprint(inputs: &impl Debug) -> String {
-    sha256(format!("{inputs:?}").as_bytes())
+    in_hex(Sha256::new_with_prefix(format!("{inputs:?}")))
 }
 
 pub(crate) fn file_checksum(path: &Path) -> Result<String> {
-    std::fs::read(path).map(|bytes| sha256(&bytes)).map_err(|cause| Error::in_file(path, cause))
+    let fault = |cause| Error::in_file(path, cause);
+    let (mut file, mut hash) = (BufReader::new(File::open(path).map_err(fault)?), Sha256::new());
+    while let block @ [_, ..] = file.fill_buf().map_err(fault)? {
+        let length = block.len();
+        hash.update(block);
+        file.consume(length);
+    }
+    Ok(in_hex(hash))
 }
 
 /// A file of JSON lines in `progress/` of an output folder, named after its work's fingerprint.

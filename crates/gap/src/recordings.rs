@@ -145,18 +145,21 @@ impl Source {
             .collect::<Result<_>>()
             .map_err(|error| error.within(path.display()))?;
         let spans = bodies.iter().filter_map(|body| body.trajectory.span());
-        let [first, last] =
-            spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
-        // A recording that overlaps the commands is on their clock; any other starts with them.
-        let shares_clock =
-            first < scenario.clock_origin + scenario.duration && scenario.clock_origin < last;
-        let origin = if shares_clock { scenario.clock_origin } else { first };
+        let span = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+        let origin = clock_origin(scenario, span);
         bodies
             .iter_mut()
             .flat_map(|body| &mut body.trajectory.times)
             .for_each(|time| *time -= origin);
         Ok(Run { path: path.to_owned(), held_out, rate_hz, bodies, checksum })
     }
+}
+
+/// The time on a recording's clock at which the scenario starts, given the recording's span.
+/// One that overlaps the commands is on their clock; any other starts with them.
+pub fn clock_origin(scenario: &Scenario, [first, last]: [f64; 2]) -> f64 {
+    let start = scenario.clock_origin;
+    if first < start + scenario.duration && start < last { start } else { first }
 }
 
 /// One checksum for the content of some runs.

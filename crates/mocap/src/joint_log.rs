@@ -29,10 +29,11 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    pub(crate) const ALL: [Self; 3] = [Self::Position, Self::Velocity, Self::Effort];
+    /// Each quantity.
+    pub const ALL: [Self; 3] = [Self::Position, Self::Velocity, Self::Effort];
 
     /// What headings call it; the first is ROS's word.
-    pub(crate) fn words(self) -> &'static [&'static str] {
+    pub fn words(self) -> &'static [&'static str] {
         match self {
             Self::Position => &["position", "pos", "angle", "q"],
             Self::Velocity => &["velocity", "vel", "speed", "qd", "dq"],
@@ -55,22 +56,7 @@ impl JointLog {
     /// Its heading is the joint's name with a word for the quantity before or after it. The bare
     /// name stands for any quantity if it is the joint's only column, and otherwise for position.
     pub fn column(&self, joint: &str, quantity: Quantity) -> Result<Vec<f64>> {
-        let name = plain(joint);
-        let marked = |quantity: Quantity| {
-            let spellings = quantity
-                .words()
-                .iter()
-                .flat_map(|word| [format!("{name}{word}"), format!("{word}{name}")]);
-            self.headed(&spellings.collect::<Vec<_>>())
-        };
-        let mut found = marked(quantity);
-        if found.is_empty()
-            && (quantity == Quantity::Position
-                || Quantity::ALL.iter().all(|&any| marked(any).is_empty()))
-        {
-            found = self.headed(std::slice::from_ref(&name));
-        }
-        let (heading, unit, values) = match found[..] {
+        let (heading, unit, values) = match self.of_joint(joint, quantity)[..] {
             [only] => only,
             [] => {
                 let wanted = format!("{joint}.{}", quantity.words()[0]);
@@ -94,6 +80,30 @@ impl JointLog {
             return Err(fault(format!("the value at {time} s is empty or not a number")));
         }
         Ok(values.iter().map(|value| value * size).collect())
+    }
+
+    /// Whether any column is headed as this quantity of this joint.
+    pub fn has(&self, joint: &str, quantity: Quantity) -> bool {
+        !self.of_joint(joint, quantity).is_empty()
+    }
+
+    fn of_joint(&self, joint: &str, quantity: Quantity) -> Vec<(&str, Option<&str>, &[f64])> {
+        let name = plain(joint);
+        let marked = |quantity: Quantity| {
+            let spellings = quantity
+                .words()
+                .iter()
+                .flat_map(|word| [format!("{name}{word}"), format!("{word}{name}")]);
+            self.headed(&spellings.collect::<Vec<_>>())
+        };
+        let mut found = marked(quantity);
+        if found.is_empty()
+            && (quantity == Quantity::Position
+                || Quantity::ALL.iter().all(|&any| marked(any).is_empty()))
+        {
+            found = self.headed(std::slice::from_ref(&name));
+        }
+        found
     }
 
     /// Heading, unit and values of the columns that have one of these plain names.

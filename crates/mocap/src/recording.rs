@@ -134,11 +134,7 @@ pub fn inspect(recording: &Recording) -> impl Serialize + use<> {
             samples: path.times.len(),
             left_out: body.left_out.clone(),
             span_s: path.span(),
-            long_gaps: path
-                .times
-                .windows(2)
-                .filter(|step| step[1] - step[0] > path.max_gap)
-                .count(),
+            long_gaps: path.long_gaps(),
             has_orientation: path.has_orientation,
         }
     };

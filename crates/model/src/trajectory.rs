@@ -48,6 +48,11 @@ impl Trajectory {
         Some([*self.times.first()?, *self.times.last()?])
     }
 
+    /// How many gaps are too long to be interpolated.
+    pub fn long_gaps(&self) -> usize {
+        self.times.windows(2).filter(|step| step[1] - step[0] > self.max_gap).count()
+    }
+
     /// The pose at `time`, by linear interpolation and slerp. Never extrapolates, and never
     /// bridges a dropout.
     pub fn at(&self, time: f64) -> Option<Pose> {

@@ -59,6 +59,12 @@ pub(crate) fn pose_offset(
     move |pose| Pose::from_parts((pose.translation.vector + shift).into(), turn * pose.rotation)
 }
 
+/// The values of the parameters `x` to `yaw` that put a frame at this pose, in m and rad.
+pub fn pose_values(pose: &Pose) -> [(&'static str, f64); 6] {
+    let (at, (roll, pitch, yaw)) = (pose.translation.vector, pose.rotation.euler_angles());
+    [("x", at.x), ("y", at.y), ("z", at.z), ("roll", roll), ("pitch", pitch), ("yaw", yaw)]
+}
+
 impl Experiment {
     /// Declares every parameter of a scenario, and builds it with their values.
     pub(crate) fn bind(scenario: &Scenario, binder: &mut Binder) -> Self {

@@ -14,14 +14,16 @@ mod objects;
 mod robot;
 mod rollout;
 mod scenario;
+mod template;
 mod toml_input;
 
 pub use audit::{Violations, audit};
 pub use closed_form::{ClosedForm, Law};
 pub use controller::{Control, Observation, Policy, Program, Waypoint};
-pub use experiment::Experiment;
+pub use experiment::{Experiment, pose_values};
 pub use file::{Align, PublishedRun, ReferenceFile, ReferenceMode, Track};
 pub use library::Library;
 pub use rollout::{Job, Rollout, roll_out};
 pub use scenario::Scenario;
+pub use template::{Commands, Template};
 pub use toml_input::{FlatValues, parse_toml, read_text};

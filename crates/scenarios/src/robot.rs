@@ -36,6 +36,16 @@ pub fn find_by_name(kind: &str, name: &str, known: &[&str]) -> Result<usize> {
         .ok_or_else(|| Error::unknown(kind, name, known.iter().filter(|name| !name.is_empty())))
 }
 
+/// The name of each body's joint if it can be driven, and else an empty name.
+pub fn leading_joints(robot: &Robot) -> Vec<&str> {
+    let leads = |joint: &Joint| joint.kind.has_axis() && joint.mimic.is_none();
+    robot
+        .bodies
+        .iter()
+        .map(|body| if leads(&body.joint) { &body.joint.name[..] } else { "" })
+        .collect()
+}
+
 impl Arm {
     pub fn load(
         file: &RobotFile,
@@ -56,10 +66,7 @@ impl Arm {
             stoppers.is_empty(),
             format!("its robot cannot be simulated:\n  {}", stoppers.join("\n  ")),
         )?;
-        let leads = |joint: &Joint| joint.kind.has_axis() && joint.mimic.is_none();
-        let known: Vec<&str> = (robot.bodies.iter())
-            .map(|body| if leads(&body.joint) { &body.joint.name[..] } else { "" })
-            .collect();
+        let known = leading_joints(&robot);
         let all =
             || known.iter().filter(|name| !name.is_empty()).map(|&name| name.into()).collect();
         let names: Vec<String> = file.joints.clone().unwrap_or_else(all);
