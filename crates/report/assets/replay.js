@@ -69,8 +69,8 @@ function onDrag(element, move) {
 
 function startReplay(root) {
   const data = load(root.dataset.replay);
-  const [view, plot, button, choice, slider, readout] =
-    [".scene", ".errors", ".play", "select", "input", "output"].map((part) => root.querySelector(part));
+  const parts = [".scene", ".errors", ".play", ".engine", ".focus", "input", "output"];
+  const [view, plot, button, choice, focus, slider, readout] = parts.map((part) => root.querySelector(part));
   const scene = new Scene(view, data);
   const span = data.times.at(-1) - data.times[0];
   let [share, timer] = [0, null];
@@ -78,7 +78,7 @@ function startReplay(root) {
   function show(next = share) {
     slider.value = share = Math.max(0, Math.min(1, next));
     const [row, time] = [data.rows[choice.selectedIndex], data.times[0] + share * span];
-    scene.draw(row, time);
+    scene.draw(row, time, focus.selectedIndex - 1);
     drawErrors(plot, data, row, share);
     const errors = data.bodies.map(({ name }, body) => {
       const error = row.errors[body][indexAt(data.times, time)];
@@ -108,7 +108,7 @@ function startReplay(root) {
 
   button.addEventListener("click", () => (timer === null ? play() : pause()));
   slider.addEventListener("input", () => seek(slider.valueAsNumber));
-  choice.addEventListener("change", () => show());
+  for (const list of [choice, focus]) list.addEventListener("change", () => show());
   onDrag(view, (_, across, down) => {
     scene.orbit(across, down);
     show();

@@ -2,6 +2,7 @@
 
 const INK = "#1b1f24";
 const LIGHT = unit([0.3, -0.5, 1]);
+const CLOSE_UP = 4;
 const FIXED = [150, 156, 164];
 const tinted = (colour, white) => `rgb(${colour.map((value) => value + (255 - value) * white)})`;
 
@@ -65,18 +66,21 @@ class Scene {
     this.pitch = Math.max(-0.2, Math.min(Math.PI / 2, this.pitch + down / 120));
   }
 
-  draw(row, time) {
+  // The camera follows the real pose of body number `focus`, if there is one.
+  draw(row, time, focus) {
+    const { times, frameTimes, bodies } = this.data;
+    const followed = bodies[focus] && (poseAt(times, bodies[focus].poses, time) ?? poseAt(times, row.tracks[focus], time));
+    const [centre, radius] = followed ? [origin(followed), this.radius / CLOSE_UP] : [this.centre, this.radius];
     const { pen, width, height } = surface(this.canvas);
     const right = [-Math.sin(this.yaw), Math.cos(this.yaw), 0];
     const level = Math.cos(this.pitch);
     const eye = [level * Math.cos(this.yaw), level * Math.sin(this.yaw), Math.sin(this.pitch)];
-    const [up, zoom] = [cross(eye, right), (0.48 * Math.min(width, height)) / this.radius];
+    const [up, zoom] = [cross(eye, right), (0.48 * Math.min(width, height)) / radius];
     const project = (point) => {
-      const from = minus(point, this.centre);
+      const from = minus(point, centre);
       return [width / 2 + zoom * dot(from, right), height / 2 - zoom * dot(from, up), dot(from, eye)];
     };
     Object.assign(this, { pen, eye, zoom, project });
-    const { times, frameTimes, bodies } = this.data;
     const poses = row.frames.map((frames) => poseAt(frameTimes, frames, time));
     const spacing = 10 ** Math.floor(Math.log10(this.radius * 0.6));
     for (const plane of this.planes.filter(({ figure }) => poses[figure])) {

@@ -20,9 +20,9 @@ pub fn fixed(value: f64, decimals: usize) -> String {
     if shows { format!("{value:.decimals$}") } else { significant(value, 2) }
 }
 
-/// A length in mm, to one decimal.
+/// A length in mm, to one decimal, or to two digits below 1 mm.
 pub fn mm(value: f64) -> String {
-    fixed(value, 1)
+    if value.abs() < 1.0 { significant(value, 2) } else { fixed(value, 1) }
 }
 
 /// An interval, with each end shown by `show`.

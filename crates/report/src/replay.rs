@@ -36,8 +36,12 @@ pub fn player(scenario: &ScenarioResult, palette: &Palette) -> Option<Markup> {
             div.panel {
                 div.controls {
                     button.play type="button" { "Play" }
-                    select aria-label="Engine" {
+                    select.engine aria-label="Engine" {
                         @for row in &rows { option { (printable(&row_label(row))) } }
+                    }
+                    select.focus aria-label="View" {
+                        option { "whole scene" }
+                        @for body in &scenario.bodies { option { "near " (printable(&body.name)) } }
                     }
                     input type="range" min="0" max="1" step="0.001" value="0" aria-label="Time";
                 }

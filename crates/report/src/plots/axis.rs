@@ -11,6 +11,7 @@ use crate::numbers::setting;
 
 const MARGIN: f64 = 0.04;
 const MOST_DECADES: f64 = 14.0;
+const WIDE: f64 = 30.0;
 const LONGEST_NAME: usize = 30;
 
 #[derive(Clone, PartialEq)]
@@ -44,6 +45,12 @@ impl Axis {
         Self { scale: Scale::Log, least_span: 0.3, ..Self::linear(label) }
     }
 
+    /// Logarithmic if `values` differ by orders of magnitude, and otherwise from zero.
+    pub fn suiting(label: impl AsRef<str>, values: impl Iterator<Item = f64>) -> Self {
+        let wide = values.minmax().into_option().is_some_and(|(least, most)| most > WIDE * least);
+        if wide { Self::log(label) } else { Self::from_zero(label) }
+    }
+
     /// Names from left to right, or from the bottom up.
     pub fn names(label: &str, names: impl IntoIterator<Item = String>) -> Self {
         let names =
@@ -75,7 +82,10 @@ impl Axis {
         }
         let values = values.map(|value| self.warp(value)).filter(|value| value.is_finite());
         let [low, high] = values.fold(self.ends, |[low, high], v| [low.min(v), high.max(v)]);
-        let [low, high] = if low <= high { [low, high] } else { [0.0, 1.0] };
+        if low > high {
+            // Nothing to show, or only zeros, which have no logarithm.
+            return Self::linear(&self.label).spanning([-MARGIN, 1.0]);
+        }
         let low = if self.scale == Scale::Log { low.max(high - MOST_DECADES) } else { low };
         let span = (high - low).max(self.least_span).max(high.abs() * 1e-3);
         let span = if span > 0.0 { span } else { 1.0 };

@@ -9,6 +9,8 @@ use super::look::Palette;
 use crate::document::Topic;
 use crate::numbers::mm;
 
+const SPEED: &str = "thousand steps a second";
+
 pub fn charts(bench: &Bench, palette: &Palette) -> Vec<Chart> {
     let scenarios = bench.speeds.iter().map(|speed| &speed.scenario).unique();
     let axes = bench.scaling.iter().map(|curve| &curve.axis).unique();
@@ -32,7 +34,7 @@ fn speeds(bench: &Bench, scenario: &str, palette: &Palette) -> Chart {
         format!("{}{mode}{error}", speed.engine)
     };
     let (names, bars) = (speeds.iter().map(name), speeds.iter().enumerate().map(bar));
-    let axis = Axis::from_zero("thousand steps a second");
+    let axis = Axis::from_zero(SPEED);
     chart.panels.push(Panel::list(axis, names.collect(), bars.collect()));
     chart
 }
@@ -47,11 +49,8 @@ fn scaling(bench: &Bench, axis: &str, palette: &Palette) -> Chart {
         marks.extend([Mark::Line(points.clone(), look), Mark::Markers(points, look)]);
         chart.key(&curve.engine, Key::Line(look));
     }
-    chart.panels.push(Panel::new(
-        Axis::log(axis),
-        Axis::log("thousand steps a second"),
-        240,
-        marks,
-    ));
+    let speeds = marks.iter().flat_map(Mark::extent).map(|point| point.1);
+    let speed = Axis::suiting(SPEED, speeds);
+    chart.panels.push(Panel::new(Axis::log(axis), speed, 240, marks));
     chart
 }

@@ -60,7 +60,7 @@ pub enum Mark {
     Upright(f64, Look),
     /// Words centred on a point.
     Label(Point, String, RGBColor),
-    /// Words that begin at the left of the panel, at this y.
+    /// Words in the middle of the panel, at this y.
     Aside(f64, String),
 }
 

@@ -91,7 +91,7 @@ impl<'a> Motion<'a> {
             chart.key(params, Key::Line(Look::plain(GREY).dashed(dash)));
         }
         let failed = self.scenario.rows.iter().filter(|row| !failure(row).is_empty());
-        let failed = listed(failed.map(|row| format!("{}, {}", row_label(row), failure(row))));
+        let failed = listed(failed.map(|row| format!("{} ({})", row_label(row), failure(row))));
         let wild = listed(self.traces.iter().filter(|t| t.wild).map(|t| row_label(t.row)));
         let remarks = [("Not drawn", failed), ("Off the scale", wild)];
         let remarks = remarks.iter().filter(|(_, rows)| !rows.is_empty());
@@ -203,6 +203,17 @@ impl<'a> Motion<'a> {
         let mut chart = self.chart_with_truth("path", "path from above");
         let from_above = |pose: &Option<StoredPose>| pose.map(|[x, y, ..]| (x * 1e3, y * 1e3));
         let mut marks = self.of_poses(|poses| poses.iter().map(from_above).collect());
+        for mark in &mut marks {
+            if let Mark::Curve(_, look) = mark {
+                look.shape = None;
+            }
+        }
+        let ends = self.traces.iter().filter(|trace| !trace.wild).map(|trace| {
+            let end = trace.series.poses.iter().rev().find_map(from_above);
+            Mark::Markers(Vec::from_iter(end), trace.look)
+        });
+        marks.extend(ends);
+        chart.remarks.push("Each engine's marker is where its path ends.".into());
         let start = Look { colour: INK, ..Look::nth(0).dashed(1) };
         if let Some(point) = self.body.poses.iter().find_map(from_above) {
             marks.push(Mark::Markers(vec![point], start));

@@ -1,7 +1,6 @@
 //! Each row's mean error with its interval, beside the noise floor.
 
-use itertools::Itertools;
-use realgap_results::{ReferenceKind, ScenarioResult};
+use realgap_results::ScenarioResult;
 
 use super::axis::Axis;
 use super::chart::{Chart, Key, Mark, Panel};
@@ -9,9 +8,6 @@ use super::look::{GREY, Look, Palette};
 use super::motion::FLOOR;
 use crate::document::Topic;
 use crate::sections::{failure, reference_name, row_label};
-
-/// Errors that differ by more than this factor go on a logarithmic axis.
-const WIDE: f64 = 50.0;
 
 pub fn chart(topic: Topic, scenario: &ScenarioResult, palette: &Palette) -> Option<Chart> {
     scenario.best()?;
@@ -38,10 +34,7 @@ pub fn chart(topic: Topic, scenario: &ScenarioResult, palette: &Palette) -> Opti
             marks.push(Mark::Markers(vec![(score.mean_mm, y)], look));
         }
         let errors = scenario.rows.iter().filter_map(|row| Some(row.scores.get(index)?.mean_mm));
-        let (least, most) = errors.minmax().into_option()?;
-        let wide = most > WIDE * least || (kind == ReferenceKind::ClosedForm && least > 0.0);
-        let label = format!("{}: mean error (mm)", body.name);
-        let axis = if wide { Axis::log(label) } else { Axis::from_zero(label) };
+        let axis = Axis::suiting(format!("{}: mean error (mm)", body.name), errors);
         chart.panels.push(Panel::list(axis, scenario.rows.iter().map(row_label).collect(), marks));
     }
     Some(chart)

@@ -94,7 +94,7 @@ fn flow(legend: &[(String, Key)]) -> Vec<(Pixel, String, Key)> {
     let (mut x, mut line) = (0, 0);
     let place = |(name, key): &(String, Key)| {
         let name = shortened(&printable(name), 56);
-        let width = text_width(name.chars().count()) + 38;
+        let width = text_width(name.chars().count()) + 44;
         if x > 0 && x + width > WIDTH - MARGIN {
             (x, line) = (0, line + 1);
         }
@@ -217,8 +217,8 @@ impl Canvas<'_, '_> {
         let line = |points: &[Point], look| {
             draw_line(root, points.iter().map(|p| pixel(*p)).collect(), look)
         };
-        let words = |text: &str, colour, side, at| {
-            let style = font(11.5).color(colour).pos(Pos::new(side, VPos::Center));
+        let words = |text: &str, colour, at| {
+            let style = font(11.5).color(colour).pos(Pos::new(HPos::Center, VPos::Center));
             root.draw_text(&printable(text), &style, at)
         };
         match mark {
@@ -245,10 +245,10 @@ impl Canvas<'_, '_> {
             Mark::Patch(corners, colour) => {
                 root.draw(&Rectangle::new(corners.map(pixel), colour.filled()))
             }
-            Mark::Label(point, text, colour) => words(text, colour, HPos::Center, pixel(*point)),
+            Mark::Label(point, text, colour) => words(text, colour, pixel(*point)),
             Mark::Aside(y, text) => {
-                let (x, y) = pixel((across.start, *y));
-                words(text, &INK, HPos::Left, (x + 6 * ZOOM, y))
+                let [left, right] = [across.start, across.end].map(|x| pixel((x, *y)));
+                words(text, &INK, (left.0.midpoint(right.0), left.1))
             }
         }
     }

@@ -20,6 +20,7 @@ const ERROR: &str = "mean error (mm)";
 const NO_SCORE: RGBColor = RGBColor(0xdd, 0xdd, 0xdd);
 /// A parameter with more values than this is binned.
 const MOST_LEVELS: usize = 32;
+const MOST_MARKERS: usize = 300;
 const MOST_CURVES: usize = 24;
 
 pub fn charts(
@@ -73,7 +74,12 @@ impl Cells<'_> {
         let mut marks = Vec::new();
         for engine in &self.engines {
             let look = self.palette.engine(engine);
-            marks.push(Mark::Cloud(self.of(engine).filter_map(point).collect(), look.colour));
+            let points = self.of(engine).filter_map(point).collect();
+            marks.push(if self.scenario.rows.len() > MOST_MARKERS {
+                Mark::Cloud(points, look.colour)
+            } else {
+                Mark::Markers(points, look.dashed(1))
+            });
             chart.key(engine, Key::Marker(look));
         }
         let front = self.scenario.pareto_front();
@@ -215,7 +221,7 @@ impl<'a> Levels<'a> {
 
     fn axis(&self) -> Axis {
         let tick = |value: &&Value| match value.number() {
-            Some(number) if self.binned => significant(number, 2),
+            Some(number) if setting(value).len() > 6 => significant(number, 3),
             _ => setting(value),
         };
         let label = format!("{}{}", self.name, if self.binned { " (start of bin)" } else { "" });

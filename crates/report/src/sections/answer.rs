@@ -93,12 +93,12 @@ fn verdict(scenarios: &[&ScenarioResult], params: &str, truth: &str) -> String {
         [only] => format!("on {}", only.name),
         all => format!("over {}", counted(all.len(), "scenario")),
     };
-    let claim = if others.is_empty() { "differs from" } else { "is closest to" };
-    let mut text = format!(
-        "{}{step} {claim} {truth}, with a mean error of {} mm{star} {place}",
-        rows[0].engine,
-        mm(*error)
-    );
+    let claim = match others {
+        [] => format!("misses {truth} by"),
+        _ => format!("is closest to {truth}, with"),
+    };
+    let mut text =
+        format!("{}{step} {claim} a mean error of {} mm{star} {place}", rows[0].engine, mm(*error));
     if let Some(floor) = mean(scenarios.iter().map(|s| floor_mm(s))).filter(|floor| *floor > 0.0) {
         let times = significant(error / floor, 2);
         text += &format!(", {times} times the noise floor of {} mm", mm(floor));
@@ -123,6 +123,9 @@ fn winner(scenario: &ScenarioResult, params: &str) -> Option<Line> {
     let row = scenario.rows.iter().find(|row| row.params == params && !row.scores.is_empty())?;
     let (error, floor) = (row.error_mm()?, floor_mm(scenario));
     let times = floor.filter(|floor| *floor > 0.0).map(|floor| significant(error / floor, 2));
+    let tied =
+        scenario.rows.iter().filter(|other| other.params == params && other.ties_with_best());
+    let ties = tied.count().saturating_sub(1);
     let line = (Line::default().calibrated(is_calibrated(row)))
         .text("scenario", &scenario.name)
         .text("params", params_label(row))
@@ -131,6 +134,7 @@ fn winner(scenario: &ScenarioResult, params: &str) -> Option<Line> {
         .number("noise floor", "mm", floor.map(mm))
         .number("mean", "× floor", times)
         .number("cost", "ms/s", row.cost.map(cost_ms))
+        .text("ties with", if ties > 0 { counted(ties, "other") } else { String::new() })
         .text("reference", reference_name(scenario.reference.kind));
     Some(line)
 }
@@ -142,7 +146,8 @@ fn glossary(results: &Results, answer: &mut Section) {
     let terms = [
         (
             bodies.any(|body| body.floor_mm.is_some()),
-            "The noise floor is how far one real run typically is from the mean of the others.",
+            "The noise floor is how far one real run typically is from the mean of the others; \
+             errors are measured from the mean of the runs, so they can be smaller.",
         ),
         (
             rows().any(|row| row.cost.is_some()),

@@ -6,7 +6,7 @@ use realgap_results::{Calibration, Fit, Fitted, Results, Row, ScenarioResult};
 use super::wording::*;
 use crate::document::{Line, Section, Topic};
 use crate::names::listed;
-use crate::numbers::{fixed, mean, mm, significant, span};
+use crate::numbers::{fixed, mean, mm, setting, significant, span};
 
 pub fn section(results: &Results, calibration: &Calibration) -> Section {
     let mut section = Section::new(Topic::Calibration, "Calibration");
@@ -15,9 +15,8 @@ pub fn section(results: &Results, calibration: &Calibration) -> Section {
         listed(&calibration.scenarios),
         calibration.budget
     ));
-    for scenario in &results.scenarios {
-        section.note(format!("{}. {}", scenario.name, reference_sentence(&scenario.reference)));
-    }
+    let references = results.scenarios.iter().map(|s| reference_sentence(&s.reference));
+    references.unique().for_each(|sentence| section.text(sentence));
     let pairs = iproduct!(&calibration.fits, &results.scenarios);
     let lines = pairs.flat_map(|(fit, scenario)| before_and_after(fit, scenario));
     section.table("Mean error before and after the fit", lines);
@@ -113,9 +112,15 @@ fn parameter(fitted: &Fitted) -> Line {
         fitted.at_bound.then(|| "sits at a bound".into()),
         (!fitted.trades_with.is_empty()).then(trades),
     ];
+    // The value and its interval are given as finely as it is known.
+    let width = fitted.interval.map(|[low, high]| high - low).filter(|w| (1e-6..1e4).contains(w));
+    let show = |value: f64| match width {
+        Some(width) => format!("{value:.0$}", (1.0 - width.log10().floor()).max(0.0) as usize),
+        None => significant(value, 4),
+    };
     (Line::default().text("parameter", &fitted.name).text("unit", &fitted.unit))
-        .number("before", "", significant(fitted.before, 3))
-        .number("after", "", significant(fitted.after, 4))
-        .number("95% interval", "", fitted.interval.map(|i| span(i, |end| significant(end, 3))))
+        .number("before", "", setting(&fitted.before.into()))
+        .number("after", "", show(fitted.after))
+        .number("95% interval", "", fitted.interval.map(|i| span(i, show)))
         .text("bear in mind", warnings.into_iter().flatten().join("; "))
 }

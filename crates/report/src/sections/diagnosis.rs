@@ -44,11 +44,12 @@ pub fn overall(results: &Results) -> Option<String> {
     let causes = shares.map(|&(cause, mm)| (cause_name(cause), mm)).into_grouping_map().sum();
     let causes = (causes.into_iter().filter(|(_, mm)| *mm > NEGLIGIBLE * total))
         .sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)))
-        .map(|(cause, mm)| format!("{cause} {}", share(mm)));
-    let noise = format!("the robot's own noise {}", share(all.iter().map(|d| d.noise_mm).sum()));
+        .map(|(cause, mm)| format!("{cause} ({})", share(mm)));
+    let noise = format!("the robot's own noise ({})", share(all.iter().map(|d| d.noise_mm).sum()));
     let rest = share(all.iter().map(|d| d.unexplained_mm).sum());
     let parts = listed(causes.chain([noise]));
-    (total > 0.0).then(|| format!("of the uncalibrated error, {parts}; {rest} is unexplained."))
+    (total > 0.0)
+        .then(|| format!("the uncalibrated error comes from {parts}; {rest} is unexplained."))
 }
 
 fn in_words(diagnosis: &Diagnosis) -> String {

@@ -6,7 +6,7 @@ use realgap_results::{BodyReference, ReferenceKind, Row, ScenarioResult};
 use super::wording::*;
 use crate::document::{Line, Section, Topic};
 use crate::names::listed;
-use crate::numbers::{cost_ms, counted, fixed, mm, significant, span};
+use crate::numbers::{cost_ms, counted, fixed, significant, span};
 
 pub fn section(index: usize, scenario: &ScenarioResult) -> Section {
     let mut section = introduction(index, scenario);
@@ -101,7 +101,11 @@ fn line(scenario: &ScenarioResult, place: usize, row: &Row, body: usize) -> Line
         .text("params", if first && !all_nominal { params_label(row) } else { String::new() })
         .text("body", named.map_or("", |body| &body.name))
         .number("mean", "mm", score.map(|s| show(s.mean_mm, 1)))
-        .number("95% interval", "mm", score.and_then(|s| s.interval_mm).map(|i| span(i, mm)))
+        .number(
+            "95% interval",
+            "mm",
+            score.and_then(|s| s.interval_mm).map(|i| span(i, |end| show(end, 1))),
+        )
         .number("mean", "% width", share.map(|share| show(share, 1)))
         .number(sum, sum_unit, score.map(|s| show(s.accumulated_m, 3)))
         .number("final", "mm", score.map(|s| show(s.final_mm, 1)))

@@ -36,7 +36,7 @@ pub fn mode_name(mode: Mode) -> &'static str {
 
 pub fn cause_name(cause: Cause) -> &'static str {
     match cause {
-        Cause::Command => "inferred correction",
+        Cause::Command => "an inferred command correction",
         Cause::Timing => "timing",
         Cause::Frames => "frames",
         Cause::Actuator => "actuator",
