@@ -27,6 +27,9 @@ pub struct ScenarioFile {
     pub reference: Option<ReferenceFile>,
     #[serde(default)]
     pub parameters: FlatValues,
+    /// Read by `transfer`.
+    #[serde(default, rename = "task")]
+    _task: serde::de::IgnoredAny,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -1,0 +1,116 @@
+//! A task file: a scenario file with a `[task]` table. `docs/transfer.md` describes it for users.
+
+use std::path::Path;
+
+use realgap_calibrate::{Chosen, ParamsSource};
+use realgap_gap::Study;
+use realgap_model::{Error, Registry, Result, Values};
+use realgap_scenarios::{Library, Scenario, parse_toml, read_text};
+use serde::Deserialize;
+
+use super::Push;
+use crate::ranges::RangesFile;
+use crate::{GivenRange, Ranges, RealCheck};
+
+const TASKS: &str = "fixtures/tasks";
+
+#[derive(Deserialize)]
+struct WithTask {
+    task: TaskTable,
+}
+
+/// Lengths are in m.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TaskTable {
+    pub hand: String,
+    pub tip: [f64; 3],
+    pub hand_speed: f64,
+    pub standoff: f64,
+    pub scatter: [f64; 2],
+    pub scatter_degrees: f64,
+    pub goal: [f64; 2],
+    pub goal_degrees: f64,
+    pub tolerance: f64,
+    pub tolerance_degrees: f64,
+    pub sensor: SensorTable,
+    ranges: RangesFile,
+    real_check: Option<RealCheckTable>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SensorTable {
+    pub delay: f64,
+    pub noise: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RealCheckTable {
+    scenario: String,
+    ranges: RangesFile,
+}
+
+/// All that a task file describes.
+pub struct TaskFile {
+    /// The task.
+    pub task: Push,
+    /// Its parameters, at their nominal values.
+    pub registry: Registry,
+    /// The ranges around its calibration.
+    pub ranges: Ranges,
+    /// The check on real recordings that goes with it.
+    pub real_check: Option<RealCheck>,
+}
+
+impl TaskFile {
+    /// A task by its built-in name or its path.
+    pub fn load(name_or_path: &str, library: &Library) -> Result<Self> {
+        let path = Path::new(name_or_path);
+        let text = match library.toml_files(TASKS).find(|file| file.0 == name_or_path) {
+            Some((_, text)) => text.to_owned(),
+            None if path.extension().is_some() || path.exists() => read_text(path)?,
+            None => {
+                let names = library.toml_files(TASKS).map(|file| file.0);
+                return Err(Error::unknown("task", name_or_path, names));
+            }
+        };
+        let scenarios = [Scenario::parse(&text, path, library, None)?];
+        Chosen::new(ParamsSource::Nominal, Values::new(), &scenarios, &[], library)?;
+        let ([scenario], WithTask { task }) = (scenarios, parse_toml(&text, path)?);
+        Self::new(scenario, &task, library).map_err(|error| error.within(path.display()))
+    }
+
+    fn new(scenario: Scenario, table: &TaskTable, library: &Library) -> Result<Self> {
+        let folder = &scenario.folder().to_owned();
+        let task = Push::new(scenario, table.clone())?;
+        let mut registry = Registry::default();
+        registry.extend(task.parameters(&Values::new()));
+        registry.iter().try_for_each(|parameter| parameter.check(&parameter.default))?;
+        let calibrated = table.ranges.calibration(folder, library)?.values.0;
+        let real_check = |check: &RealCheckTable| -> Result<_> {
+            let built_in = library.scenario_text(&check.scenario).is_ok();
+            let path = if built_in { Path::new("") } else { folder }.join(&check.scenario);
+            let scenario = library.scenario(&path.to_string_lossy(), None)?;
+            let calibration = check.ranges.calibration(folder, library)?;
+            let parameters = Study::parameters_of(&scenario, &calibration.values.0);
+            Ok(RealCheck { ranges: check.ranges.around(parameters)?, scenario, calibration })
+        };
+        Ok(Self {
+            ranges: table.ranges.around(task.parameters(&calibrated))?,
+            real_check: table.real_check.as_ref().map(real_check).transpose()?,
+            registry,
+            task,
+        })
+    }
+
+    /// The file's ranges, with some given by hand in their place or beside them.
+    pub fn ranges_with(&self, given: &[GivenRange]) -> Result<Ranges> {
+        let mut ranges = self.ranges.clone();
+        for range in given {
+            ranges.set(self.registry.get(&range.name)?, range.ends)?;
+        }
+        Ok(ranges)
+    }
+}
