@@ -31,7 +31,7 @@ pub fn draw(chart: &Chart) -> Drawn<String> {
     let wrapped = |text: &str, length| {
         textwrap::wrap(&printable(text), length).into_iter().map(String::from).collect_vec()
     };
-    let title = wrapped(&chart.title, 54_usize);
+    let title = wrapped(&chart.title, 50_usize);
     let remarks = chart.remarks.iter().flat_map(|remark| wrapped(remark, 70)).collect_vec();
     let legend = flow(&chart.legend);
     let text_lines = (title.len() + remarks.len()) as i32;

@@ -7,7 +7,7 @@ use super::wording::*;
 use super::{bench, diagnosis, sweep, transfer};
 use crate::document::{Line, Section, Topic};
 use crate::names::listed;
-use crate::numbers::{cost_ms, counted, mean, mm, setting, significant};
+use crate::numbers::{cost_ms, counted, fixed, mean, mm, setting, significant};
 
 pub fn answer(results: &Results) -> Section {
     let mut answer = Section::new(Topic::Answer, "The answer");
@@ -23,11 +23,16 @@ pub fn answer(results: &Results) -> Section {
 }
 
 fn comparison(results: &Results, answer: &mut Section) {
-    for scenario in &results.scenarios {
-        let errors = scenario.rows.iter().filter_map(|row| Some((row, row.error_mm()?)));
-        for (row, error) in errors.rev() {
-            answer
-                .finding(&row_label(row), format!("the mean position error is {} mm.", mm(error)));
+    let rows = results.scenarios.iter().flat_map(|scenario| &scenario.rows);
+    // "as recorded" comes before "aligned", whichever is closer.
+    for row in rows.sorted_by(|a, b| b.params.cmp(&a.params)) {
+        for score in &row.scores {
+            let [mean, rms, max] = [score.mean_mm, score.rms_mm, score.max_mm].map(mm);
+            let angle = score.mean_deg.map_or(String::new(), |angle| {
+                format!(", and {}° in orientation", fixed(angle, 2))
+            });
+            let text = format!("the mean error is {mean} mm (RMS {rms}, largest {max}){angle}.");
+            answer.finding(&format!("With the files {}", row.params), text);
         }
     }
 }
@@ -36,7 +41,11 @@ fn closest(results: &Results, answer: &mut Section) {
     let scored = results.scenarios.iter().filter(|s| s.reference.kind != ReferenceKind::None);
     let (exact, real): (Vec<_>, Vec<_>) =
         scored.partition(|scenario| scenario.reference.kind == ReferenceKind::ClosedForm);
-    for (scenarios, truth) in [(&real, "the recordings"), (&exact, "the closed forms")] {
+    let summarised = real.iter().filter(|s| s.reference.kind == ReferenceKind::Checkpoints);
+    let installs = summarised.map(|s| s.reference.install.as_deref()).unique().collect_vec();
+    let recordings =
+        if installs.is_empty() { "the recordings" } else { "the recordings' checkpoints" };
+    for (scenarios, truth) in [(&real, recordings), (&exact, "the closed forms")] {
         for params in parameter_sets(scenarios) {
             let kind = match params {
                 NOMINAL => "Uncalibrated".into(),
@@ -49,7 +58,7 @@ fn closest(results: &Results, answer: &mut Section) {
     if let Some(causes) = diagnosis::overall(results) {
         answer.finding("What explains the gap", causes);
     }
-    let all = [real, exact].concat();
+    let all = [&real[..], &exact].concat();
     let winners = parameter_sets(&all).into_iter().cartesian_product(&all);
     let lines = winners.filter_map(|(params, scenario)| winner(scenario, params));
     if all.len() > 1 {
@@ -58,8 +67,7 @@ fn closest(results: &Results, answer: &mut Section) {
     if all.iter().flat_map(|scenario| &scenario.rows).any(|row| row.fitted_on_reference) {
         answer.note("* Scored against runs that include those it was fitted to.");
     }
-    let summarised = all.iter().filter(|s| s.reference.kind == ReferenceKind::Checkpoints);
-    for install in summarised.filter_map(|s| s.reference.install.as_ref()).unique() {
+    for install in installs.into_iter().flatten() {
         answer.note(format!("Scored against checkpoints. For the full recordings: `{install}`."));
     }
 }
@@ -115,6 +123,9 @@ fn verdict(scenarios: &[&ScenarioResult], params: &str, truth: &str) -> String {
     }
     if let Some((next, theirs)) = behind.first() {
         text += &format!(". Next is {}, {} mm behind", theirs[0].engine, mm(next - error));
+    }
+    if let [_, .., (last, theirs)] = &behind[..] {
+        text += &format!(", and last is {}, {} mm behind", theirs[0].engine, mm(last - error));
     }
     text + "."
 }

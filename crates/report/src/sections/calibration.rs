@@ -115,7 +115,7 @@ fn parameter(fitted: &Fitted) -> Line {
     // The value and its interval are given as finely as it is known.
     let width = fitted.interval.map(|[low, high]| high - low).filter(|w| (1e-6..1e4).contains(w));
     let show = |value: f64| match width {
-        Some(width) => format!("{value:.0$}", (1.0 - width.log10().floor()).max(0.0) as usize),
+        Some(width) => format!("{value:.0$}", (2.0 - width.log10().round()).max(0.0) as usize),
         None => significant(value, 4),
     };
     (Line::default().text("parameter", &fitted.name).text("unit", &fitted.unit))

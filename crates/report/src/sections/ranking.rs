@@ -49,7 +49,7 @@ pub fn small_print(scenario: &ScenarioResult, section: &mut Section) {
         let used = used.map(|score| format!("{} used", counted(score.samples, "sample")));
         let facts = [used, left_out(body), floor(body)].into_iter().flatten().join("; ");
         if !facts.is_empty() {
-            section.note(format!("{}: {facts}.", body.name));
+            section.note(format!("Body {}: {facts}.", body.name));
         }
     }
     if scenario.bodies.len() > 1 && scenario.best().is_some() {
