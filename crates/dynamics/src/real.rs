@@ -186,6 +186,11 @@ impl Real for f64 {
     }
     #[inline(never)]
     fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
+        // One world gains from AVX2 too, and rounds the same with it.
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = fearless_simd::Level::new().as_avx2() {
+            return simd.vectorize(work);
+        }
         work()
     }
 }

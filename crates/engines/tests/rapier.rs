@@ -10,15 +10,6 @@ fn each(check: impl Fn(&dyn Engine)) {
     rapier_engines().iter().for_each(|engine| check(engine.as_ref()));
 }
 
-macro_rules! laws {
-    ($($law:ident($($argument:expr),*);)*) => {$(
-        #[test]
-        fn $law() {
-            each(|engine| laws::$law(engine, $($argument),*));
-        }
-    )*};
-}
-
 laws! {
     level_arm_holds_still_then_turns_at_its_command(&values(&[("rapier-impulse.joint_iterations", "200")]));
     box_slides_to_coulombs_distance(0.0);

@@ -121,6 +121,28 @@ pub struct Motor {
     pub max_effort: f64,
 }
 
+impl Body {
+    /// A body without a parent: one shape, filled evenly with `mass` kg.
+    pub fn solid(
+        name: &str,
+        shape: Shape,
+        mass: f64,
+        kind: JointKind,
+        world_from_body: Pose,
+        part: usize,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            parent: None,
+            parent_from_body: world_from_body,
+            joint: Joint { name: format!("{name}_joint"), kind, ..Joint::default() },
+            inertia: shape.solid(mass),
+            colliders: vec![Collider { shape, body_from_shape: Pose::identity() }],
+            part,
+        }
+    }
+}
+
 impl JointKind {
     /// Whether this is a revolute or prismatic joint.
     pub fn has_axis(self) -> bool {

@@ -99,8 +99,9 @@ impl ConvexScratch {
     }
 
     fn keep(&mut self, point: Vector, distance: f64) {
-        if self.points.iter().all(|(other, _)| other.distance_squared(point) > 1e-10) {
-            self.points.push((point, distance));
+        match self.points.iter_mut().find(|(other, _)| other.distance_squared(point) < 1e-10) {
+            Some(twin) => twin.1 = twin.1.min(distance),
+            None => self.points.push((point, distance)),
         }
     }
 

@@ -128,18 +128,19 @@ pub fn collide<T: Real>(first: &Placed<T>, second: &Placed<T>, found: &mut Found
     true
 }
 
+/// Only the lower end of each of a box's four diagonals can touch. So lanes share four contacts
+/// whichever faces they lie on, and a corner keeps its number while it is down.
 #[inline(always)]
 fn box_on_plane<T: Real>(plane: &Placed<T>, cube: &Placed<T>, half: Vec3<T>, found: &mut Found<T>) {
     let (Frame { rotation, origin }, rounding) = (&cube.world_from_shape, cube.collider.rounding);
     let (height, normal) = plane.distance_to(*origin);
-    let rise = rotation.undo(normal).times(half);
-    for corner in 0..8 {
-        let sign = |bit: usize| if corner & bit == 0 { -1.0 } else { 1.0 };
-        let (x, y, z) = (sign(1), sign(2), sign(4));
-        let gap = height - rounding + rise.x * x + rise.y * y + rise.z * z;
+    let (x, y, z) = (rotation.x * half.x, rotation.y * half.y, rotation.z * half.z);
+    for (feature, diagonal) in [z + x + y, z - x + y, z - x - y, z + x - y].into_iter().enumerate()
+    {
+        let rise = diagonal.dot(normal);
+        let gap = height - rounding - rise.abs();
         if found.is_near(gap) {
-            let centre = cube.world_from_shape.place(vec3(half.x * x, half.y * y, half.z * z));
-            found.add(corner, centre - normal * rounding, normal, gap);
+            found.add(feature, *origin - diagonal * rise.sign() - normal * rounding, normal, gap);
         }
     }
 }

@@ -18,8 +18,8 @@ use crate::real::Real;
 
 /// Rₙ is at least this share of a contact's inverse mass: a spring whose period is one step.
 const STIFFEST: f64 = 0.025;
-/// R of a joint's constraint, as a share of its inverse mass.
-const JOINT_SOFTNESS: f64 = 1e-5;
+/// R of a joint's constraint or a rebound, as a share of its inverse mass.
+const RIGID: f64 = 1e-5;
 /// A line search ends when the slope has fallen to this share of what it was.
 const FLAT_ENOUGH: f64 = 0.05;
 const LINE_SEARCH_STEPS: usize = 40;
@@ -78,12 +78,15 @@ impl<T: Real> Convex<T> {
     fn softness(&self, block: &Block<T>, dt: f64) -> Vec3<T> {
         let mobility = block.mobility();
         let Law::Contact { gap, .. } = block.law else {
-            return vec3(mobility, (mobility * JOINT_SOFTNESS).recip(), block.target);
+            return vec3(mobility, (mobility * RIGID).recip(), block.target);
         };
         let horizon = self.relaxation + dt;
         let normal =
             (self.stiffness * horizon * dt).min((block.normal_mobility * STIFFEST).recip());
-        let target = T::select(block.rebound.positive(), block.rebound, -gap / horizon);
+        // A rebound is imposed rigidly, or the spring would swallow part of it.
+        let rebounds = block.rebound.positive();
+        let normal = T::select(rebounds, (block.normal_mobility * RIGID).recip(), normal);
+        let target = T::select(rebounds, block.rebound, -gap / horizon);
         vec3((mobility * self.slip).recip(), normal, target)
     }
 

@@ -7,9 +7,20 @@ use std::path::{Path, PathBuf};
 
 use realgap_engines::{Engine, Simulation, Steps, World};
 use realgap_model::{
-    Body, BodyMotion, Collider, Drive, Joint, JointKind, JointState, Material, Motor, Pose, Result,
-    Robot, Scene, Shape, State, Value, Values, Vector,
+    Body, BodyMotion, Drive, JointKind, JointState, Material, Motor, Pose, Result, Robot, Scene,
+    Shape, State, Value, Values, Vector,
 };
+
+/// A test for each law, on every engine that the file's `each` visits.
+#[macro_export]
+macro_rules! laws {
+    ($($law:ident($($argument:expr),*);)*) => {$(
+        #[test]
+        fn $law() {
+            each(|engine| laws::$law(engine, $($argument),*));
+        }
+    )*};
+}
 
 pub const GRAVITY: f64 = 9.81;
 pub const DT: f64 = 1e-3;
@@ -36,15 +47,7 @@ pub fn cube() -> Shape {
 }
 
 pub fn solid(name: &str, shape: Shape, kind: JointKind, at: Vector, part: usize) -> Body {
-    Body {
-        name: name.into(),
-        parent: None,
-        parent_from_body: at.into(),
-        joint: Joint { name: format!("{name}_joint"), kind, ..Joint::default() },
-        inertia: shape.solid(MASS),
-        colliders: vec![Collider { shape, body_from_shape: Pose::identity() }],
-        part,
-    }
+    Body::solid(name, shape, MASS, kind, at.into(), part)
 }
 
 /// A floor, and a free shape whose centre is `height` above it. Only their pair has friction.
