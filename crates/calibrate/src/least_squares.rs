@@ -1,10 +1,13 @@
 //! Levenberg–Marquardt, for losses that are smooth in their parameters.
+//!
+//! The loss is a mean distance, not a sum of squares. So the search goes in rounds, each a plain
+//! least-squares problem whose weights are those at the point where the round begins.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
 use nalgebra::{DMatrix, DVector, Dyn, Owned};
-use realgap_model::{Error, Result};
+use realgap_model::{Error, Result, Vector};
 
 use crate::Minimum;
 use crate::memo::Memo;
@@ -12,8 +15,8 @@ use crate::objective::Objective;
 
 /// The step of the finite differences, in deviations of the prior.
 const STEP: f64 = 0.01;
-/// Progress is saved after this many iterations.
-const ITERATIONS_A_ROUND: usize = 4;
+/// After this many iterations the weights are renewed, and progress is saved.
+const ITERATIONS_A_ROUND: usize = 2;
 /// It stops when a round gains less than this share of the loss.
 const LEAST_GAIN: f64 = 0.002;
 
@@ -23,6 +26,8 @@ struct Round<'a> {
     point: DVector<f64>,
     budget: usize,
     iterations: Cell<usize>,
+    /// The square root of each term's weight.
+    scales: OnceCell<Vec<f64>>,
     /// The residuals at `point`.
     latest: RefCell<Vec<f64>>,
     best: RefCell<Minimum>,
@@ -36,7 +41,23 @@ impl Round<'_> {
             return None;
         }
         best.evaluations += points.len();
-        self.objective.residuals(points).map_err(|error| self.error.replace(Some(error))).ok()
+        let objective = self.objective;
+        let all = objective
+            .differences_at(points)
+            .map_err(|error| self.error.replace(Some(error)))
+            .ok()?;
+        let weights = objective.terms.iter().zip(&all[0]).map(|(term, d)| term.weight(d));
+        let scales = self.scales.get_or_init(|| weights.map(f64::sqrt).collect());
+        let of_point = |(point, differences): (&Vec<f64>, Vec<Vector>)| {
+            let loss = objective.loss(point, &differences);
+            if loss < best.loss {
+                (best.point, best.loss) = (point.clone(), loss);
+            }
+            let scaled =
+                differences.iter().zip(scales).flat_map(|(d, scale)| <[f64; 3]>::from(d * *scale));
+            scaled.chain(objective.prior_residuals(point)).collect()
+        };
+        Some(points.iter().zip(all).map(of_point).collect())
     }
 }
 
@@ -54,12 +75,7 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Round<'_> {
     }
 
     fn residuals(&self) -> Option<DVector<f64>> {
-        let point = self.point.as_slice().to_vec();
-        let residuals = self.evaluate(std::slice::from_ref(&point))?.remove(0);
-        let (loss, mut best) = (residuals.iter().map(|x| x * x).sum(), self.best.borrow_mut());
-        if loss < best.loss {
-            (best.point, best.loss) = (point, loss);
-        }
+        let residuals = self.evaluate(&[self.point.as_slice().to_vec()])?.remove(0);
         self.latest.replace(residuals.clone());
         Some(residuals.into())
     }
@@ -99,12 +115,13 @@ pub fn descend(
                 point: best.point.clone().into(),
                 budget: left,
                 iterations: Cell::new(0),
+                scales: OnceCell::new(),
                 latest: RefCell::default(),
                 best: RefCell::new(Minimum { evaluations: 0, loss: f64::INFINITY, ..best.clone() }),
                 error: RefCell::default(),
             };
-            // Axes are already scaled alike, and the first step is kept to about one deviation.
-            let first_step = 1.0 / round.point.norm().max(0.5);
+            // Axes are already scaled alike, and the first step is kept to about two deviations.
+            let first_step = 2.0 / round.point.norm().max(0.5);
             let solver = LevenbergMarquardt::new()
                 .with_scale_diag(false)
                 .with_stepbound(first_step)

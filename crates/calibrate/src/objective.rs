@@ -11,7 +11,7 @@ const MM_A_DEGREE: f64 = 0.5;
 /// Errors below this, in mm, count as their square, and larger ones as themselves.
 const KNEE: f64 = 1.0;
 /// Being one deviation from the prior's mean costs the square of this, in mm.
-pub const PRIOR_WEIGHT: f64 = 0.03;
+pub const PRIOR_WEIGHT: f64 = 0.08;
 /// The error, in mm, of every sample of a rollout that diverged or was refused.
 const LOST: f64 = 1e4;
 /// A track's samples are thinned to about this many.
@@ -61,6 +61,11 @@ impl Term {
         } else {
             (pose.translation.vector - self.real.translation.vector) * 1e3
         }
+    }
+
+    /// Its share of the loss, in mm.
+    pub fn loss(&self, difference: &Vector) -> f64 {
+        self.weight(difference) * difference.norm_squared()
     }
 
     /// The w for which its loss is w ‖difference‖².
@@ -180,35 +185,31 @@ impl<'a> Objective<'a> {
 
     /// The loss of some differences, without the prior's part.
     pub fn misfit(&self, differences: &[Vector]) -> f64 {
-        self.terms.iter().zip(differences).map(|(term, d)| term.weight(d) * d.norm_squared()).sum()
+        self.terms.iter().zip(differences).map(|(term, d)| term.loss(d)).sum()
     }
 
-    /// For each point, the numbers whose squares add up to its loss.
-    pub fn residuals(&self, points: &[Vec<f64>]) -> Result<Vec<Vec<f64>>> {
-        let differences =
-            self.differences(&Vec::from_iter(points.iter().map(|point| self.values(point))))?;
-        let of_point = |(point, differences): (&Vec<f64>, Vec<Vector>)| {
-            let weighted = self
-                .terms
-                .iter()
-                .zip(differences)
-                .flat_map(|(term, d)| <[f64; 3]>::from(d * term.weight(&d).sqrt()));
-            weighted
-                .chain(self.axes.iter().zip(point).map(|(axis, &x)| PRIOR_WEIGHT * axis.bent(x)))
-                .collect()
-        };
-        Ok(points.iter().zip(differences).map(of_point).collect())
+    /// Each term's difference at each point of the search.
+    pub fn differences_at(&self, points: &[Vec<f64>]) -> Result<Vec<Vec<Vector>>> {
+        self.differences(&Vec::from_iter(points.iter().map(|point| self.values(point))))
+    }
+
+    /// The numbers whose squares are the prior's part of the loss.
+    pub fn prior_residuals(&self, point: &[f64]) -> impl Iterator<Item = f64> {
+        self.axes.iter().zip(point).map(|(axis, &x)| PRIOR_WEIGHT * axis.bent(x))
+    }
+
+    /// The whole loss at a point that has these differences.
+    pub fn loss(&self, point: &[f64], differences: &[Vector]) -> f64 {
+        self.misfit(differences) + self.prior_residuals(point).map(|x| x * x).sum::<f64>()
     }
 
     pub fn losses(&self, points: &[Vec<f64>]) -> Result<Vec<f64>> {
-        let of_some = |points| {
-            Ok(self
-                .residuals(points)?
-                .into_iter()
-                .map(|r| r.iter().map(|x| x * x).sum())
-                .collect::<Vec<f64>>())
-        };
-        Ok(points.chunks(MOST_AT_ONCE).map(of_some).collect::<Result<Vec<_>>>()?.concat())
+        let mut losses = Vec::new();
+        for points in points.chunks(MOST_AT_ONCE) {
+            let differences = self.differences_at(points)?;
+            losses.extend(points.iter().zip(differences).map(|(point, d)| self.loss(point, &d)));
+        }
+        Ok(losses)
     }
 
     /// Each term's differences with one axis at a time moved `step` deviations down and up.
