@@ -4,8 +4,11 @@
 //! and [`sweep`] does so over many parameter values.
 
 mod align;
+mod bench;
 mod bootstrap;
 mod checkpoints;
+mod compare;
+mod conformance;
 mod journal;
 mod metrics;
 mod published;
@@ -21,8 +24,11 @@ mod trials;
 mod variation;
 
 pub use align::Sampled;
+pub use bench::bench;
 pub use bootstrap::{RESAMPLES, interval, resamples};
 pub use checkpoints::checkpoints_csv;
+pub use compare::{Comparison, Draft, Drafted, Estimate, PoseFile};
+pub use conformance::Verdict;
 pub use journal::{Journal, fingerprint};
 pub use run::{Candidate, Entrant, Outcome, SavedPath, run};
 pub use simulate::Simulated;

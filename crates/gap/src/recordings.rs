@@ -105,7 +105,9 @@ impl Source {
         let stem =
             |path: &PathBuf| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let stems: Vec<_> = paths.iter().map(stem).collect();
-        if let Some(stray) = reference.exclude.iter().find(|name| !stems.contains(name)) {
+        if let Some(stray) =
+            reference.exclude.iter().find(|name| !stems.is_empty() && !stems.contains(name))
+        {
             return Err(Error::unknown("recording to exclude", stray, &stems));
         }
         let kept = paths

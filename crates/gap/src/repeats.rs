@@ -31,8 +31,8 @@ pub struct Repeats {
     pub runs: Vec<Sampled>,
     /// For each track and time; `None` with fewer than two runs there.
     pub(crate) scatter: Vec<Vec<Option<Scatter>>>,
-    /// For each track, resample and time, the mean position.
-    resampled: OnceLock<Vec<Vec<Vec<Option<Vector>>>>>,
+    /// For each track and time, [`Self::shifts`].
+    resampled: OnceLock<Vec<Vec<[Vec<f32>; 3]>>>,
 }
 
 /// Lays all runs on one grid, which is the same whichever are later selected.
@@ -105,29 +105,36 @@ impl Repeats {
         simulated: &[Option<Pose>],
         draws: &[Vec<f64>],
     ) -> Vec<f64> {
-        let weighted_mean = |track: usize, weights: &[f64]| {
-            let mut sums = vec![(Vector::zeros(), 0.0); self.times.len()];
-            for (run, &weight) in self.runs.iter().zip(weights).filter(|(_, weight)| **weight > 0.0)
-            {
-                for (sum, pose) in sums.iter_mut().zip(&run[track]) {
-                    if let Some(pose) = pose {
-                        *sum = (sum.0 + pose.translation.vector * weight, sum.1 + weight);
-                    }
-                }
+        let of_track =
+            |track| (0..self.times.len()).map(|sample| self.shifts(track, sample, draws)).collect();
+        let shifts =
+            &self.resampled.get_or_init(|| (0..self.mean.len()).map(of_track).collect())[track];
+        let (mut sums, mut count) = (vec![0.0; draws.len()], 0.0);
+        for ((mean, simulated), [xs, ys, zs]) in self.mean[track].iter().zip(simulated).zip(shifts)
+        {
+            let (Some(mean), Some(simulated)) = (mean, simulated) else { continue };
+            let [x, y, z]: [f32; 3] =
+                (mean.translation.vector - simulated.translation.vector).cast().into();
+            for (((sum, dx), dy), dz) in sums.iter_mut().zip(xs).zip(ys).zip(zs) {
+                *sum += f64::from(((x + dx).powi(2) + (y + dy).powi(2) + (z + dz).powi(2)).sqrt());
             }
-            sums.iter().map(|(sum, weight)| (*weight > 0.0).then(|| sum / *weight)).collect()
+            count += 1.0;
+        }
+        sums.iter().map(|sum| sum / count).collect()
+    }
+
+    /// How far each resample's mean position is from that of all runs, in x, y and z.
+    fn shifts(&self, track: usize, sample: usize, draws: &[Vec<f64>]) -> [Vec<f32>; 3] {
+        let mean = self.mean[track][sample].unwrap_or_default().translation.vector;
+        let offset = |run: &Sampled| {
+            run[track][sample].map_or(Vector::zeros(), |pose| pose.translation.vector - mean)
         };
-        let of_track = |track| draws.iter().map(|weights| weighted_mean(track, weights)).collect();
-        let resampled = self.resampled.get_or_init(|| (0..self.mean.len()).map(of_track).collect());
-        let mean_error = |means: &Vec<Option<Vector>>| {
-            let pairs =
-                means.iter().zip(simulated).filter_map(|(a, b)| Some((a.as_ref()?, b.as_ref()?)));
-            let (sum, count) = pairs.fold((0.0, 0), |(sum, n), (mean, pose)| {
-                (sum + (mean - pose.translation.vector).norm(), n + 1)
-            });
-            sum / f64::from(count.max(1))
+        let offsets: Vec<_> = self.runs.iter().map(offset).collect();
+        let shift = |weights: &Vec<f64>| {
+            offsets.iter().zip(weights).map(|(offset, weight)| offset * *weight).sum()
         };
-        resampled[track].iter().map(mean_error).collect()
+        let shifts: Vec<Vector> = draws.iter().map(shift).collect();
+        [0, 1, 2].map(|axis| shifts.iter().map(|shift| shift[axis] as f32).collect())
     }
 }
 

@@ -125,7 +125,7 @@ pub fn run(work: &[(&Study, Vec<Entrant>)], seed: u64, progress: &dyn Progress) 
 
 fn score_published(study: &Study, run: &PublishedRun) -> Result<Scored> {
     let paths = study.read_published(run)?;
-    let simulated = study.sample(0, &paths, None);
+    let simulated = study.sample(0, &paths, None, None);
     let mut row = Row::new(&format!("published:{}", run.name), "nominal");
     let resampled = study.score(&simulated, None, &mut row);
     if row.status == Status::Ok {

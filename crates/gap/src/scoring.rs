@@ -10,6 +10,9 @@ use crate::{Simulated, Study, Truth, interval};
 /// A series is thinned to at most this many points.
 const MOST_POINTS: usize = 500;
 
+/// How the note of a row begins when its engine crashed or hung.
+pub const BROKE_DOWN: &str = "the engine broke down";
+
 /// Every so-manyth item, and the last.
 pub fn thinned<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
     let (count, every) = (items.len(), items.len().div_ceil(MOST_POINTS));
@@ -20,7 +23,8 @@ pub fn thinned<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
         .collect()
 }
 
-fn rounded(value: f64) -> f64 {
+/// To four significant digits, which is all that a plot shows.
+pub fn rounded(value: f64) -> f64 {
     format!("{value:.3e}").parse().unwrap_or(value)
 }
 
@@ -28,7 +32,7 @@ fn rounded(value: f64) -> f64 {
 pub fn mark_refused(row: &mut Row, error: Error) -> Result<()> {
     row.note = Some(match error {
         Error::Unsupported(feature) => feature,
-        Error::Failure(cause) => format!("the engine broke down: {cause}"),
+        Error::Failure(cause) => format!("{BROKE_DOWN}: {cause}"),
         Error::Input(_) => return Err(error),
     });
     row.status = Status::Unsupported;

@@ -122,11 +122,9 @@ impl Study {
     ) -> Vec<Result<Simulated>> {
         let sample = |(rollout, &(experiment, case)): (Result<Rollout>, _)| {
             let mut rollout = rollout?;
-            let mut simulated = self.sample(
-                case,
-                &Experiment::record(experiment, &rollout.paths),
-                rollout.diverged_at,
-            );
+            let paths = Experiment::record(experiment, &rollout.paths);
+            let mut simulated =
+                self.sample(case, &paths, self.exact(experiment)?.as_ref(), rollout.diverged_at);
             if case > 0 {
                 rollout.paths = Vec::new();
             }
@@ -141,6 +139,7 @@ impl Study {
         &self,
         case: usize,
         paths: &[Trajectory],
+        exact: Option<&Sampled>,
         blew_up: Option<f64>,
     ) -> Simulated {
         let times = self.times(case);
@@ -154,7 +153,7 @@ impl Study {
                 paths.iter().map(|path| times.iter().map(|&t| path.at(t)).collect()).collect(),
             )
         };
-        let diverged_at = self.went_astray(case, paths).or(blew_up);
+        let diverged_at = self.went_astray(case, paths, exact).or(blew_up);
         Simulated {
             cases: vec![sampled],
             diverged_at,
@@ -165,11 +164,16 @@ impl Study {
     }
 
     /// When a track first is further from its start than the real one ever is, by a wide margin.
-    fn went_astray(&self, case: usize, paths: &[Trajectory]) -> Option<f64> {
+    fn went_astray(
+        &self,
+        case: usize,
+        paths: &[Trajectory],
+        exact: Option<&Sampled>,
+    ) -> Option<f64> {
         let real = match &self.truth {
             Truth::Repeats(repeats) => &repeats.mean,
             Truth::Trials(trials) => &trials[case].real,
-            Truth::ClosedForm(_) | Truth::None => return None,
+            Truth::ClosedForm(_) | Truth::None => exact?,
         };
         let times = paths.iter().zip(real).filter_map(|(path, real)| {
             let places: Vec<Vector> =

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use realgap_model::{Error, Pose, Result, Values};
 use serde::{Deserialize, Serialize};
 
+/// A lead of less than this, in mm, is finer than motion capture, however consistent it is.
+const NEGLIGIBLE_MM: f64 = 0.01;
+
 /// A pose for drawing: x, y, z in m, then a quaternion w, x, y, z.
 pub type StoredPose = [f64; 7];
 
@@ -254,7 +257,7 @@ impl Row {
 
     /// Whether the recordings cannot tell it from the first row.
     pub fn ties_with_best(&self) -> bool {
-        self.behind_best_mm.is_some_and(|[low, _]| low <= 0.0)
+        self.behind_best_mm.is_some_and(|[low, _]| low <= NEGLIGIBLE_MM)
     }
 }
 

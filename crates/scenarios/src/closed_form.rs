@@ -41,7 +41,8 @@ type Motion = Box<dyn Fn(f64) -> JointState>;
 impl ClosedForm {
     /// Refuses an experiment that the law does not describe.
     pub fn new(law: Law, experiment: &Experiment) -> Result<Self> {
-        let body = experiment.tracked[0];
+        let tracked = experiment.tracked[0];
+        let body = experiment.scene.carrier(tracked).0.unwrap_or(tracked);
         let motion = match (law, experiment.start[body]) {
             (Law::Rest, start) => Ok(Box::new(move |_| start) as Motion),
             (Law::Pendulum, JointState::Axis { position, .. }) => {

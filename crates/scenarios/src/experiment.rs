@@ -11,6 +11,10 @@ use realgap_model::{
 use crate::Scenario;
 use crate::controller::Control;
 
+/// In s.
+const DEFAULT_STEP: f64 = 1e-3;
+/// Poses are recorded at least this often, in Hz.
+const LEAST_RATE: f64 = 100.0;
 /// With more parts than this, pairs of them have no parameters of their own.
 const MOST_NAMED_PARTS: usize = 32;
 
@@ -66,9 +70,26 @@ pub fn pose_values(pose: &Pose) -> [(&'static str, f64); 6] {
 }
 
 impl Experiment {
+    /// A scene without a controller that starts at rest, with the poses of the `tracked` bodies
+    /// recorded for `duration` s.
+    pub fn new(scene: Scene, tracked: Vec<usize>, duration: f64) -> Self {
+        Self {
+            start: scene.rest_state(),
+            scene,
+            dt: DEFAULT_STEP,
+            duration,
+            sample_interval: 1.0 / LEAST_RATE,
+            body_from_markers: vec![Pose::identity(); tracked.len()],
+            tracked,
+            control: None,
+            mocap_from_world: Pose::identity(),
+            values: Values::new(),
+        }
+    }
+
     /// Declares every parameter of a scenario, and builds it with their values.
     pub(crate) fn bind(scenario: &Scenario, binder: &mut Binder) -> Self {
-        let dt = Parameter::real("dt", 1e-3, [1e-7, 0.1], "s").help("the step size");
+        let dt = Parameter::real("dt", DEFAULT_STEP, [1e-7, 0.1], "s").help("the step size");
         let dt = binder.real(dt.fits(Cause::Numerics, Spread::Times(2.0)));
         let mut scene = Scene { gravity: bind_gravity(binder), ..Scene::default() };
         let drive = scenario.program.as_ref().map(|program| program.drive());
@@ -105,7 +126,7 @@ impl Experiment {
             start,
             dt,
             duration: scenario.duration,
-            sample_interval: 1.0 / rate.max(100.0),
+            sample_interval: 1.0 / rate.max(LEAST_RATE),
             tracked: scenario.tracked.clone(),
             control,
             values: Values::new(),

@@ -45,7 +45,9 @@ pub struct Rollout {
     pub diverged_at: Option<f64>,
     /// The steps taken, which in a batch are those of its longest job.
     pub steps: usize,
-    /// The solver's work over those steps.
+    /// The steps that this job itself needed.
+    pub own_steps: usize,
+    /// The solver's work over the steps taken.
     pub stats: SolverStats,
     /// The time taken, with the controller and recording but without building, in s.
     pub seconds: f64,
@@ -194,7 +196,11 @@ impl<'a> Lane<'a> {
                 commands: vec![0.0; scene.motors.len()],
             }),
             last_step: reports * report_every,
-            rollout: Rollout { paths: tracked.iter().map(begun).collect(), ..Rollout::default() },
+            rollout: Rollout {
+                paths: tracked.iter().map(begun).collect(),
+                own_steps: reports * report_every,
+                ..Rollout::default()
+            },
         })
     }
 

@@ -1,0 +1,56 @@
+use std::path::PathBuf;
+
+use realgap::calibrate::ParamsSource;
+use realgap::gap::{Cells, Shard, SweepPlan, Variation, sweep};
+use realgap::model::Result;
+use realgap::scenarios::Library;
+
+use crate::options::{Runs, Setup};
+use crate::progress::Bar;
+
+/// Try many parameter values, and weigh their error against their cost
+#[derive(clap::Args)]
+#[command(
+    after_help = "Without -e it runs pgs. A killed sweep resumes when the same command is given again.\n\nExample:\n  realgap sweep slide -e pgs -e convex --vary dt=0.0002:0.005:6:log --vary friction=0.2,0.4"
+)]
+pub struct Sweep {
+    /// Built-in names or scenario files
+    #[arg(value_name = "SCENARIO", required = true)]
+    scenarios: Vec<String>,
+    #[command(flatten)]
+    setup: Setup,
+    /// Values to try: NAME=a,b,c or NAME=LOW:HIGH[:COUNT][:log]
+    #[arg(long, value_name = "NAME=VALUES", required = true)]
+    vary: Vec<Variation>,
+    /// Draw this many random combinations in place of the whole grid
+    #[arg(long, value_name = "N")]
+    samples: Option<usize>,
+    /// Do only the I-th of N shares, counted from 1; `realgap report` merges them
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Which recorded runs to score against
+    #[arg(long, default_value = "all")]
+    runs: Runs,
+    /// The folder for the report
+    #[arg(long, default_value = "reports/sweep", value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Sweep {
+    pub fn execute(self, library: &Library) -> Result<()> {
+        let (seed, runs) = (self.setup.seed, self.runs.into());
+        let checked =
+            self.setup.check(&self.scenarios, &["pgs"], ParamsSource::Nominal, library)?;
+        checked.refuse_published()?;
+        let cells = Cells::new(self.vary, self.samples, seed, &checked.chosen.registry)?;
+        realgap::report::check_writable(&self.out)?;
+        let studies = checked.studies(library, runs, seed)?;
+        let lines = checked.lines(&studies, runs)?;
+        let plan = SweepPlan { lines, cells, fixed: checked.set.clone(), shard: self.shard, seed };
+        let (mut results, journal) = sweep(&plan, &self.out, &Bar::new())?;
+        checked.chosen.annotate(&mut results, &checked.scenarios);
+        results.diagnoses.clear();
+        super::publish(&results, &[], &self.out)?;
+        journal.finish()
+    }
+}

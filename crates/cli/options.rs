@@ -1,0 +1,171 @@
+//! Arguments that several commands share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::{Args, ValueEnum};
+use realgap::calibrate::{Chosen, ParamsSource};
+use realgap::engines::{Catalogue, Engine, command_engine};
+use realgap::gap::{Candidate, Selection, Study};
+use realgap::model::{Error, Result, Value, Values};
+use realgap::scenarios::{Align, Library, Scenario};
+
+/// The name that stands for other simulators' recorded runs.
+pub const PUBLISHED: &str = "published";
+
+fn name_and_text(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("it needs a name, `=` and a value")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+#[derive(Args)]
+pub struct Workers {
+    /// Register a simulator of your own as an engine (in the variable, separated by `;`)
+    #[arg(long, value_name = "NAME=COMMAND", env = "REALGAP_WORKERS", value_delimiter = ';', value_parser = name_and_text)]
+    worker: Vec<(String, String)>,
+}
+
+impl Workers {
+    pub fn catalogue(&self) -> Result<Catalogue> {
+        let mut catalogue = Catalogue::default();
+        self.worker
+            .iter()
+            .try_for_each(|(name, command)| catalogue.add(command_engine(name, command)?))?;
+        Ok(catalogue)
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AlignWord {
+    /// Match the moments at which the first tracked body leaves rest
+    Onset,
+    /// Take the clocks as they are
+    None,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Runs {
+    All,
+    Fit,
+    HeldOut,
+}
+
+impl From<Runs> for Selection {
+    fn from(runs: Runs) -> Self {
+        Selection::ALL[runs as usize]
+    }
+}
+
+/// What to simulate, and with which values.
+#[derive(Args)]
+pub struct Setup {
+    /// An engine; repeat it or use commas for several (see `realgap list engines`)
+    #[arg(short, long = "engine", value_name = "ENGINE", value_delimiter = ',')]
+    engines: Vec<String>,
+    /// Set a parameter (see `realgap list parameters`)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_text)]
+    set: Vec<(String, String)>,
+    /// Where values come from: `nominal`, `calibrated` or a params.toml
+    #[arg(long, value_name = "FILE")]
+    params: Option<String>,
+    /// How clocks are matched [default: as the scenario says]
+    #[arg(long)]
+    align: Option<AlignWord>,
+    /// Use this robot description in place of the scenario's
+    #[arg(long, value_name = "FILE")]
+    urdf: Option<PathBuf>,
+    /// The seed of all that is random
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub seed: u64,
+    #[command(flatten)]
+    workers: Workers,
+}
+
+/// A setup whose names have all been checked.
+pub struct Checked {
+    pub scenarios: Vec<Scenario>,
+    pub engines: Vec<Arc<dyn Engine>>,
+    /// The names given that start with `published`.
+    pub published: Vec<String>,
+    pub set: Values,
+    pub chosen: Chosen,
+    pub align: Option<Align>,
+}
+
+fn distinct(names: &[impl AsRef<str>]) -> Vec<&str> {
+    let mut seen = std::collections::BTreeSet::new();
+    names.iter().map(AsRef::as_ref).filter(|name| seen.insert(*name)).collect()
+}
+
+impl Setup {
+    /// `engines` and `params` are the command's defaults.
+    pub fn check(
+        &self,
+        scenarios: &[String],
+        engines: &[&str],
+        params: ParamsSource,
+        library: &Library,
+    ) -> Result<Checked> {
+        let catalogue = self.workers.catalogue()?;
+        let names =
+            if self.engines.is_empty() { engines.to_vec() } else { distinct(&self.engines) };
+        let (published, live): (Vec<_>, Vec<_>) =
+            names.into_iter().partition(|name| name.split(':').next() == Some(PUBLISHED));
+        let known = || catalogue.iter().map(|engine| engine.name()).chain([PUBLISHED]);
+        let find =
+            |name: &str| catalogue.get(name).map_err(|_| Error::unknown("engine", name, known()));
+        let engines: Vec<_> = live.into_iter().map(find).collect::<Result<_>>()?;
+        let load = |name: &str| library.scenario(name, self.urdf.as_deref());
+        let scenarios: Vec<_> = distinct(scenarios).into_iter().map(load).collect::<Result<_>>()?;
+        if distinct(&Vec::from_iter(scenarios.iter().map(|scenario| &scenario.name))).len()
+            < scenarios.len()
+        {
+            return Err(Error::Input(
+                "two scenarios have the same name; give one a `name` of its own".into(),
+            ));
+        }
+        engines.iter().try_for_each(|engine| engine.version().map(drop))?;
+        let set: Values =
+            self.set.iter().map(|(name, text)| (name.clone(), Value::parse(text))).collect();
+        let params = self.params.as_deref().map_or(params, ParamsSource::from);
+        Ok(Checked {
+            chosen: Chosen::new(params, set.clone(), &scenarios, &engines, library)?,
+            published: published.into_iter().map(String::from).collect(),
+            align: self.align.map(|word| [Align::Onset, Align::None][word as usize]),
+            scenarios,
+            engines,
+            set,
+        })
+    }
+}
+
+impl Checked {
+    pub fn studies(&self, library: &Library, runs: Selection, seed: u64) -> Result<Vec<Study>> {
+        self.scenarios
+            .iter()
+            .map(|scenario| Study::load(scenario, library, self.align, runs, seed))
+            .collect()
+    }
+
+    /// Each study with each of its candidates.
+    pub fn lines<'a>(
+        &self,
+        studies: &'a [Study],
+        runs: Selection,
+    ) -> Result<Vec<(&'a Study, Candidate)>> {
+        let mut lines = Vec::new();
+        for study in studies {
+            for engine in &self.engines {
+                let candidates = self.chosen.candidates(&study.scenario, engine, runs)?;
+                lines.extend(candidates.into_iter().map(|candidate| (study, candidate)));
+            }
+        }
+        Ok(lines)
+    }
+
+    pub fn refuse_published(&self) -> Result<()> {
+        let refusal =
+            Error::Input("`published` stands for recorded runs, which have no parameters".into());
+        if self.published.is_empty() { Ok(()) } else { Err(refusal) }
+    }
+}
