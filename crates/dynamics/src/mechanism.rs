@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::mem::discriminant;
 use std::ops::Range;
 
-use realgap_model::{Body, Drive, Inertia, JointKind, Pose, Rotation, Scene, Vector};
+use realgap_model::{Body, Drive, Inertia, JointKind, Pose, Rotation, Scene, Shape, Vector};
 
 use crate::cholesky::triangle;
 use crate::math::{Frame, Mat3, Vec3};
@@ -91,8 +91,10 @@ pub struct Mechanism<T> {
 
 /// Whether two scenes differ in numbers alone, so that they fit in lanes of one simulator.
 pub fn same_structure(a: &Scene, b: &Scene) -> bool {
+    let kind =
+        |shape: &Shape| (discriminant(shape), matches!(shape, Shape::Box { rounding: 0.0, .. }));
     let outline = |body: &Body| {
-        let (joint, shapes) = (&body.joint, body.colliders.iter().map(|c| discriminant(&c.shape)));
+        let (joint, shapes) = (&body.joint, body.colliders.iter().map(|c| kind(&c.shape)));
         let freedom = (discriminant(&joint.kind), joint.limits.is_some());
         (body.parent, body.part, freedom, joint.mimic.map(|m| m.leader), Vec::from_iter(shapes))
     };

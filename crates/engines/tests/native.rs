@@ -121,6 +121,28 @@ fn every_shape_stops_on_top_of_every_other() {
     }
 }
 
+/// A hull takes parry's path and a box our own, and in a tumble they must stay together.
+#[test]
+fn a_box_lands_on_a_box_as_its_hull_does() {
+    let (engine, mut random) = (engine("admm"), ChaCha8Rng::seed_from_u64(1));
+    for _ in 0..30 {
+        let mut vector = || Vector::from_fn(|_, _| random.random_range(-1.0..1.0));
+        let (dropped, stand) =
+            (Pose::new(Vector::z() * 0.18 + vector() * 0.01, vector()), Pose::rotation(vector()));
+        let [ours, parrys] = [cube(), shapes().pop().unwrap()].map(|shape| {
+            let mut scene = on_floor(shape, 0.0, 0.3, 0.0);
+            scene.bodies[0] = solid("stand", cube(), JointKind::Fixed, Vector::zeros(), 0);
+            (scene.bodies[0].parent_from_body, scene.bodies[1].parent_from_body) = (stand, dropped);
+            Run::new(&*engine, &scene, &scene.rest_state()).hold(160, &[])[1].translation.vector
+        });
+        assert!(
+            ours.z > dropped.translation.z - GRAVITY * 0.16 * 0.16 / 2.0 + 0.005,
+            "it fell freely"
+        );
+        assert!((ours - parrys).norm() < 1e-3, "{ours} against {parrys}");
+    }
+}
+
 /// The nearest point of each capsule here is between its ends.
 #[test]
 fn a_capsule_is_held_across_an_edge_and_across_another_capsule() {

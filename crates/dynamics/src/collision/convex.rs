@@ -1,9 +1,9 @@
-//! Contacts that parry finds, one lane at a time: box against box, and all with a cylinder or hull.
+//! Contacts that parry finds, one lane at a time: a rounded box against a box, and all with a
+//! cylinder or hull.
 //! Its pieces are called directly, with memory that is kept, because its dispatcher allocates.
 
 use parry3d_f64::math::{Pose as ParryPose, Rotation, Vector};
 use parry3d_f64::query::ContactManifold;
-use parry3d_f64::query::details::contact_manifold_cuboid_cuboid;
 use parry3d_f64::query::epa::EPA;
 use parry3d_f64::query::gjk::{CsoPoint, GJKResult, VoronoiSimplex, closest_points};
 use parry3d_f64::shape::{PolygonalFeature, Shape};
@@ -136,44 +136,41 @@ impl ConvexScratch {
         a_from_b: &ParryPose,
         range: f64,
     ) -> Option<Vector> {
+        let is_point = |core: &dyn Shape| core.as_segment().is_some_and(|s| s.a == s.b);
+        let has_faces = !is_point(a) && !is_point(b);
+        let (a, b) = (a.as_polygonal_feature_map()?.0, b.as_polygonal_feature_map()?.0);
+        let start = a_from_b.translation.try_normalize().unwrap_or(Vector::X);
+        self.simplex.reset(CsoPoint::from_shapes(a_from_b, a, b, start));
+        let (on_a, on_b, normal) =
+            match closest_points(a_from_b, a, b, range, true, &mut self.simplex) {
+                GJKResult::ClosestPoints(on_a, on_b, normal) => (on_a, on_b, normal),
+                GJKResult::Intersection => {
+                    self.expansion.closest_points(a_from_b, a, b, &self.simplex)?
+                }
+                _ => return None,
+            };
         self.manifold.clear();
-        let mut witness = None;
-        if let (Some(a), Some(b)) = (a.as_cuboid(), b.as_cuboid()) {
-            contact_manifold_cuboid_cuboid(a_from_b, a, b, range, &mut self.manifold);
-        } else {
-            let is_point = |core: &dyn Shape| core.as_segment().is_some_and(|s| s.a == s.b);
-            let has_faces = !is_point(a) && !is_point(b);
-            let (a, b) = (a.as_polygonal_feature_map()?.0, b.as_polygonal_feature_map()?.0);
-            let start = a_from_b.translation.try_normalize().unwrap_or(Vector::X);
-            self.simplex.reset(CsoPoint::from_shapes(a_from_b, a, b, start));
-            let (on_a, on_b, normal) =
-                match closest_points(a_from_b, a, b, range, true, &mut self.simplex) {
-                    GJKResult::ClosestPoints(on_a, on_b, normal) => (on_a, on_b, normal),
-                    GJKResult::Intersection => {
-                        self.expansion.closest_points(a_from_b, a, b, &self.simplex)?
-                    }
-                    _ => return None,
-                };
-            witness = Some((on_b, (on_b - on_a).dot(normal)));
-            self.manifold.local_n1 = normal;
-            if has_faces {
-                let (b_from_a, back) = (a_from_b.inverse(), a_from_b.rotation.inverse() * -normal);
-                let (mut face_a, mut face_b) = Default::default();
-                a.local_support_feature_toward(normal, on_a, &mut face_a);
-                b.local_support_feature_toward(back, b_from_a * on_b, &mut face_b);
-                let manifold = &mut self.manifold;
-                PolygonalFeature::contacts(
-                    a_from_b, &b_from_a, normal, back, &face_a, &face_b, manifold, false,
-                );
-            }
+        if has_faces {
+            let (b_from_a, back) = (a_from_b.inverse(), a_from_b.rotation.inverse() * -normal);
+            let (mut face_a, mut face_b) = Default::default();
+            a.local_support_feature_toward(normal, on_a, &mut face_a);
+            b.local_support_feature_toward(back, b_from_a * on_b, &mut face_b);
+            PolygonalFeature::contacts(
+                a_from_b,
+                &b_from_a,
+                normal,
+                back,
+                &face_a,
+                &face_b,
+                &mut self.manifold,
+                false,
+            );
         }
         for index in 0..self.manifold.points.len() {
             let contact = self.manifold.points[index];
             self.keep(a_from_b * contact.local_p2, contact.dist);
         }
-        if let Some((point, distance)) = witness {
-            self.keep(point, distance);
-        }
-        Some(self.manifold.local_n1)
+        self.keep(on_b, (on_b - on_a).dot(normal));
+        Some(normal)
     }
 }

@@ -3,6 +3,7 @@
 //! Each link has an odometer that bounds how far any point of it has travelled. A pair of shapes
 //! found some distance apart is not looked at again until its odometers could have closed it.
 
+mod boxes;
 mod convex;
 mod primitive;
 mod shapes;
@@ -21,6 +22,9 @@ use shapes::Collider;
 const SKIN: f64 = 0.1;
 /// Surfaces this close, in m, always give a contact.
 const MARGIN: f64 = 1e-4;
+
+/// The gap of a feature that does not apply in a lane, in m.
+const FAR: f64 = 1e9;
 
 /// A point where two shapes touch, or may within the step, in at least one lane.
 #[derive(Clone, Copy)]
@@ -61,6 +65,15 @@ impl<T: Real> Found<'_, T> {
     fn is_near(&mut self, gap: T) -> bool {
         self.nearest = self.nearest.min(gap);
         T::any(gap.below(self.margin))
+    }
+
+    /// Adds a feature that exists only in the lanes that it `applies` to, if it is near in any.
+    #[inline(always)]
+    fn offer(&mut self, feature: usize, applies: T::Mask, point: Vec3<T>, normal: Vec3<T>, gap: T) {
+        let gap = T::select(applies, gap, gap.constant(FAR));
+        if self.is_near(gap) {
+            self.add(feature, point, normal, gap);
+        }
     }
 
     #[inline(always)]

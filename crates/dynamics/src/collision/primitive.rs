@@ -4,13 +4,11 @@
 //! its number from step to step, which is what warm starting needs.
 
 use super::Found;
+use super::boxes::{self, Cuboid};
 use super::shapes::{Collider, Core};
 use crate::math::{Frame, Mat3, Vec3, vec3};
 use crate::real::Real;
 use crate::smooth::LinkMotion;
-
-/// The gap of a feature that does not apply in a lane, in m.
-const FAR: f64 = 1e9;
 
 /// A collider where its link now is.
 pub struct Placed<'a, T> {
@@ -58,10 +56,7 @@ impl<'a, T: Real> Placed<'a, T> {
     fn touch(&self, feature: usize, ball: Ball<T>, applies: T::Mask, found: &mut Found<T>) {
         let (distance, normal) = self.distance_to(ball.centre);
         let gap = distance - self.collider.rounding - ball.radius;
-        let gap = T::select(applies, gap, gap.constant(FAR));
-        if found.is_near(gap) {
-            found.add(feature, ball.centre - normal * ball.radius, normal * ball.side, gap);
-        }
+        found.offer(feature, applies, ball.centre - normal * ball.radius, normal * ball.side, gap);
     }
 }
 
@@ -98,6 +93,12 @@ pub fn collide<T: Real>(first: &Placed<T>, second: &Placed<T>, found: &mut Found
     let ball = Ball { centre: origin, radius: second.collider.rounding, side: one };
     match (first.collider.core, second.collider.core) {
         (Core::Plane, Core::Box(half)) => box_on_plane(first, second, half, found),
+        (Core::Box(a), Core::Box(b))
+            if !T::any((first.collider.rounding + ball.radius).positive()) =>
+        {
+            let a = Cuboid { frame: &first.world_from_shape, half: a };
+            boxes::collide(a, Cuboid { frame: &second.world_from_shape, half: b }, found);
+        }
         (_, Core::Point) => first.touch(0, ball, everywhere, found),
         (core, Core::Segment(half)) => {
             let tip = rotation.z * half;
