@@ -45,19 +45,19 @@ mod tests {
     use super::*;
     use crate::toy::{Toy, aims, assert_near};
 
-    /// With w uniform in ±0.2 × width, the best aim at w² is its mean, 0.04 width² / 3.
+    /// With w uniform in ±0.1 × width, the best aim at w² is its mean, 0.01 width² / 3.
     #[test]
     fn each_width_learns_the_mean_over_its_worlds_and_the_target_selects_among_them() {
-        let submitted = Toy::aiming(|w| w * w).try_method([-0.2, 0.2], 0.47, |lab, target| {
+        let submitted = Toy::aiming(|w| w * w).try_method([-0.1, 0.1], 0.23, |lab, target| {
             for width in WIDTHS {
-                let mean = 0.04 * width * width / 3.0;
-                assert_near(lab.randomised(width)?[0], mean, 0.002 + 0.2 * mean);
+                let mean = 0.01 * width * width / 3.0;
+                assert_near(lab.randomised(width)?[0], mean, 0.001 + 0.2 * mean);
             }
             learn(lab, target)
         });
         let aims = aims(&submitted);
-        assert_near(aims[0], 0.04 / 3.0, 0.005);
-        // The hidden mark, 0.22, lies outside the ranges, and nearest to the mean at width 4.
-        assert_near(aims[aims.len() - 1], 0.64 / 3.0, 0.045);
+        assert_near(aims[0], 0.01 / 3.0, 0.002);
+        // The hidden mark, 0.053, lies outside the ranges, and nearest to the mean at width 4.
+        assert_near(aims[aims.len() - 1], 0.16 / 3.0, 0.012);
     }
 }
