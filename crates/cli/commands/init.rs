@@ -28,7 +28,7 @@ pub struct Init {
     /// The robot
     #[arg(long, value_name = "FILE")]
     urdf: PathBuf,
-    /// One or more recordings of the same motion, or a folder of them
+    /// One or more recordings of the same motion, or a folder or glob of them
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     recording: Vec<PathBuf>,
     /// The log of joint commands [default: the robot holds still]

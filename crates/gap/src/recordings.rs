@@ -110,6 +110,9 @@ impl Source {
         {
             return Err(Error::unknown("recording to exclude", stray, &stems));
         }
+        if !stems.is_empty() && stems.iter().all(|stem| reference.exclude.contains(stem)) {
+            return Err(Error::Input("[reference] exclude leaves no recording".into()));
+        }
         let kept = paths
             .par_iter()
             .enumerate()

@@ -60,6 +60,12 @@ pub fn align_runs(
     }
     let covered = (shortest * reference.rate + 1e-6) as usize;
     let samples = reference.samples.filter(|_| align == Align::Onset).unwrap_or(covered);
+    if samples == 0 {
+        let rate = reference.rate;
+        return Err(Error::Input(format!(
+            "no sample at {rate} Hz lies within both its duration and every recording; check `duration` and `rate`"
+        )));
+    }
     let most = (duration * reference.rate) as usize + 1;
     let times: Vec<_> = (0..samples.min(most)).map(|k| k as f64 / reference.rate).collect();
     let sampled = aligned

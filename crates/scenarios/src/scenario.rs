@@ -15,6 +15,8 @@ use crate::{Experiment, Library};
 const MOST_BODIES: usize = 2000;
 /// The longest scenario, in s.
 const LONGEST: f64 = 1e5;
+/// The most samples at which one track is scored.
+const MOST_SAMPLES: f64 = 1e7;
 
 /// An experiment as its file describes it, before any parameter is chosen.
 #[derive(Clone, Debug)]
@@ -99,6 +101,10 @@ impl Scenario {
             format!("duration is {duration}; it must be above 0 and at most {LONGEST} s"),
         )?;
         file.reference.as_ref().map_or(Ok(()), check_reference)?;
+        require(
+            file.reference.as_ref().is_none_or(|rules| rules.rate * duration <= MOST_SAMPLES),
+            format!("duration × rate is over the limit of {MOST_SAMPLES:e} samples"),
+        )?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         Ok(Self {
             name: file.name.unwrap_or_else(|| stem.into()),

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use realgap_mocap::{JointLog, Quantity, ReadOptions};
-use realgap_model::{Error, Pose, Result, Robot};
+use realgap_model::{Error, Joint, Pose, Result, Robot};
 
 use crate::experiment::pose_values;
 use crate::robot::{find_by_name, leading_joints};
@@ -42,6 +42,7 @@ pub struct Template {
     pub frames: Option<[Pose; 2]>,
     urdf: String,
     joints: Vec<String>,
+    start: Vec<f64>,
     commands: Option<Commands>,
 }
 
@@ -52,8 +53,10 @@ pub struct Commands {
     quantity: Quantity,
     /// The joints that it has, as it names them.
     joints: Vec<String>,
-    /// Their first positions, if it has them.
-    start: Option<Vec<f64>>,
+    /// Where they start.
+    start: Vec<f64>,
+    /// What to check.
+    cautions: Vec<String>,
 }
 
 impl Commands {
@@ -67,7 +70,7 @@ impl Commands {
         let known = leading_joints(robot);
         let mut refusal = None;
         for quantity in Quantity::ALL.into_iter().filter(|&q| wanted.is_none_or(|only| only == q)) {
-            let joints = logged_joints(log, &known, quantity);
+            let (bodies, joints): (Vec<_>, Vec<_>) = logged_joints(log, &known, quantity).unzip();
             let Some(first) = joints.first() else { continue };
             let first_row = |quantity| -> Result<Vec<f64>> {
                 joints.iter().map(|joint| Ok(log.column(joint, quantity)?[0])).collect()
@@ -80,7 +83,20 @@ impl Commands {
             let has_positions =
                 log.column(first, quantity) != log.column(first, Quantity::Position);
             let start = first_row(Quantity::Position).ok().filter(|_| has_positions);
-            return Ok(Self { file, quantity, joints, start });
+            let in_urdf = bodies.iter().map(|&body| &robot.bodies[body].joint);
+            let cautions = match (quantity, &start) {
+                (Quantity::Position, _) => in_urdf
+                    .clone()
+                    .zip(&joints)
+                    .filter_map(|(joint, name)| overrun(joint, &log.column(name, quantity).ok()?))
+                    .collect(),
+                (_, None) => {
+                    vec!["It does not say where they start, so check `start` in [robot].".into()]
+                }
+                _ => Vec::new(),
+            };
+            let start = start.unwrap_or_else(|| in_urdf.map(nearest_to_zero).collect());
+            return Ok(Self { file, quantity, joints, start, cautions });
         }
         Err(refusal.unwrap_or_else(|| {
             let joints = list(known.iter().filter(|name| !name.is_empty()));
@@ -93,16 +109,35 @@ impl Commands {
     }
 }
 
-/// The name in a log of each joint that it has. It may leave off a prefix, as a scenario may.
-fn logged_joints(log: &JointLog, known: &[&str], quantity: Quantity) -> Vec<String> {
-    let logged_name = |(body, name): (usize, &&str)| {
+/// A caution if logged positions go well beyond a joint's limits, as degrees read as rad do.
+fn overrun(joint: &Joint, positions: &[f64]) -> Option<String> {
+    let [low, high] = joint.limits?;
+    let margin = 0.05 * (high - low);
+    let stray = positions.iter().find(|x| !(low - margin..=high + margin).contains(x))?;
+    Some(format!(
+        "It takes `{0}` to {stray:.3}, beyond its limits. If it is not in SI, head the column like `{0} [deg]`.",
+        joint.name
+    ))
+}
+
+fn nearest_to_zero(joint: &Joint) -> f64 {
+    joint.limits.map_or(0.0, |[low, high]| low.max(high.min(0.0)))
+}
+
+/// The body of each joint in a log, and its name there. That may lack a prefix, as in a scenario.
+fn logged_joints(
+    log: &JointLog,
+    known: &[&str],
+    quantity: Quantity,
+) -> impl Iterator<Item = (usize, String)> {
+    let logged_name = move |(body, name): (usize, &&str)| {
         let endings = name.match_indices('_').map(|(at, _)| &name[at + 1..]);
         let mut names = [*name].into_iter().chain(endings).filter(|name| !name.is_empty());
         let fits =
             |name: &&str| log.has(name, quantity) && find_by_name("", name, known) == Ok(body);
-        names.find(fits).map(String::from)
+        names.find(fits).map(|name| (body, name.into()))
     };
-    known.iter().enumerate().filter_map(logged_name).collect()
+    known.iter().enumerate().filter_map(logged_name)
 }
 
 impl Template {
@@ -113,10 +148,16 @@ impl Template {
             chain.filter(|&body| robot.bodies[body].joint.kind.has_axis()).count()
         };
         let last = (0..robot.bodies.len()).max_by_key(depth);
-        let joints = leading_joints(robot).into_iter().filter(|name| !name.is_empty());
+        let joints = leading_joints(robot)
+            .into_iter()
+            .zip(&robot.bodies)
+            .filter(|(name, _)| !name.is_empty());
+        let (joints, start) =
+            joints.map(|(name, body)| (name.to_owned(), nearest_to_zero(&body.joint))).unzip();
         Self {
             urdf,
-            joints: joints.map(String::from).collect(),
+            joints,
+            start,
             link: last.map(|body| robot.bodies[body].name.clone()).unwrap_or_default(),
             notes: robot.problems.iter().map(|p| format!("In the URDF: {}.", p.message)).collect(),
             align: Align::None,
@@ -133,10 +174,8 @@ impl Template {
             "The log gives the {} of {logged} of {all} joints.{others}",
             word(quantity)
         ));
-        if quantity != Quantity::Position && commands.start.is_none() {
-            self.notes
-                .push("It does not say where they start, so check `start` in [robot].".into());
-        }
+        self.notes.extend_from_slice(&commands.cautions);
+        self.start.clone_from(&commands.start);
         self.joints.clone_from(&commands.joints);
         self.commands = Some(commands);
     }
@@ -179,15 +218,15 @@ impl Template {
             return Ok(());
         }
         writeln!(f, "# The driven joints. Any other is locked.\njoints = {}", list(&self.joints))?;
-        let zeros = vec![0.0; self.joints.len()];
-        let Some(Commands { file, quantity, start, .. }) = &self.commands else {
-            writeln!(f, "start = {zeros:?}\n\n[controller]")?;
+        let start = &self.start;
+        let Some(Commands { file, quantity, .. }) = &self.commands else {
+            writeln!(f, "start = {start:?}\n\n[controller]")?;
             writeln!(f, "# Give targets that hold from their time on, or in their place a log:")?;
             writeln!(f, "# log = \"commands.csv\"\n# quantity = \"position\"")?;
-            return writeln!(f, "waypoints = [\n  {{ time = 0.0, position = {zeros:?} }},\n]");
+            return writeln!(f, "waypoints = [\n  {{ time = 0.0, position = {start:?} }},\n]");
         };
         if *quantity != Quantity::Position {
-            writeln!(f, "start = {:?} # in rad or m", start.as_ref().unwrap_or(&zeros))?;
+            writeln!(f, "start = {start:?} # in rad or m")?;
         }
         writeln!(f, "\n[controller]\nlog = {}", quoted(file))?;
         writeln!(f, "quantity = \"{}\" # position, velocity or effort", word(*quantity))

@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 use realgap_model::{Trajectory, Vector};
 
+use super::Estimate;
 use super::frames::{Fitter, LEVER};
 use super::pairs::{Paths, span};
 
@@ -41,12 +42,12 @@ enum Signal {
     Position,
 }
 
-/// The offset, or `None` if the motion does not determine it. If the files are thought to share
-/// their world frame, positions are tried too: they tell the time of a motion at steady speed.
-pub fn estimate(paths: Paths, same_world: bool) -> Option<ClockFit> {
+/// The offset, or `None` if the motion does not determine it. Unless the world frame is wanted
+/// too, positions are tried too: they tell the time of a motion at steady speed.
+pub fn estimate(paths: Paths, wanted: Estimate) -> Option<ClockFit> {
     let by_speed = best(paths, Signal::Speed, Fitter::new(paths, true, true));
-    let by_position =
-        same_world.then(|| best(paths, Signal::Position, Fitter::new(paths, false, true)));
+    let by_position = (!wanted.world)
+        .then(|| best(paths, Signal::Position, Fitter::new(paths, false, wanted.marker)));
     let holds =
         |fit: &ClockFit| by_speed.is_none_or(|other| fit.misfit <= 2.0 * other.misfit + FLAT);
     by_position.flatten().filter(holds).or(by_speed)

@@ -31,7 +31,7 @@ pub struct Draft {
     pub folder: PathBuf,
     /// The robot.
     pub urdf: PathBuf,
-    /// Recordings of one motion, or folders of them.
+    /// Recordings of one motion, or folders or globs of them.
     pub recordings: Vec<PathBuf>,
     /// How to read them.
     pub read: ReadOptions,
@@ -123,8 +123,15 @@ impl Draft {
         let mut names = Vec::new();
         for given in &self.recordings {
             if !given.is_dir() {
-                given.metadata().map_err(|cause| Error::in_file(given, cause))?;
-                names.push(seen_from(&self.folder, given)?);
+                let here = Source { folder: PathBuf::new(), dataset: None };
+                let files = if given.exists() {
+                    vec![given.clone()]
+                } else {
+                    here.find(&given.to_string_lossy())?
+                };
+                for file in files {
+                    names.push(seen_from(&self.folder, &file)?);
+                }
                 continue;
             }
             let (count, inside) = (names.len(), Source { folder: given.clone(), dataset: None });
@@ -137,7 +144,7 @@ impl Draft {
                 }
                 match realgap_mocap::read(file, &self.read) {
                     Ok(_) => names.push(name),
-                    Err(cause) => template.notes.push(format!("Not used: {cause}.")),
+                    Err(cause) => template.notes.push(format!("Not used: {cause}")),
                 }
             }
             if names.len() == count {

@@ -149,6 +149,14 @@ impl Fitter {
         (squares.map(|residual| residual.norm_squared()).sum::<f64>() / pairs.len() as f64).sqrt()
     }
 
+    /// The misfit of a body that stays at the mean real pose: all that there is to explain, in m.
+    pub fn spread(self, paths: Paths) -> f64 {
+        let mut pairs = paths.pairs_of(&paths.some_samples(FINAL_PAIRS));
+        let mean = crate::align::mean_pose(pairs.iter().map(|pair| &pair[0])).unwrap_or_default();
+        pairs.iter_mut().for_each(|pair| pair[1] = mean);
+        self.misfit(&Frames::default(), &pairs)
+    }
+
     /// Real less simulated: position, and turn × `LEVER`, in the real world's axes.
     fn residuals(self, frames: &Frames, [real, simulated]: &Pair) -> [Vector; 2] {
         let seen = frames.apply(simulated);

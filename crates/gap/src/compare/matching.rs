@@ -6,12 +6,14 @@ use realgap_model::Trajectory;
 
 use super::frames::{Fitter, FrameFit};
 use super::pairs::{Paths, span};
-use super::{clock, reach};
+use super::{Estimate, clock, reach};
 
 /// A body that stays within this distance of its start, in m, is at rest.
 pub const STILL: f64 = 0.003;
-/// A link explains a body if it misses by less than this share of the body's reach.
-const WORST_MATCH: f64 = 0.2;
+/// A link explains a body if it leaves less than this share of the body's motion unexplained.
+const WORST_MATCH: f64 = 0.3;
+/// The same for a recording of under half the commands, which could match some part by chance.
+const WORST_PARTIAL_MATCH: f64 = 0.02;
 
 /// A recorded body with the link that it follows.
 pub struct Match<'a> {
@@ -19,16 +21,14 @@ pub struct Match<'a> {
     pub link: &'a str,
     pub path: &'a Trajectory,
     pub fit: FrameFit,
+    /// The misfit, as a share of the worst that counts as a match.
+    badness: f64,
 }
 
 impl Match<'_> {
-    fn relative_misfit(&self) -> f64 {
-        self.fit.misfit / reach(&self.body.trajectory)
-    }
-
     /// The real clock less the simulated one, in s, for another recording of this body.
     pub fn offset_of(&self, real: &Trajectory) -> Option<f64> {
-        clock::estimate(Paths { real, simulated: self.path, offset: 0.0 }, false)
+        clock::estimate(Paths { real, simulated: self.path, offset: 0.0 }, Estimate::ALL)
             .map(|fit| fit.offset)
     }
 }
@@ -45,15 +45,20 @@ pub fn best_match<'a>(
 ) -> Option<Match<'a>> {
     let moving = bodies.par_iter().filter(|body| reach(&body.trajectory) > STILL);
     let matches: Vec<_> = moving.filter_map(|body| best_link(body, links)).collect();
-    let matches = matches.into_iter().filter(|found| found.relative_misfit() < WORST_MATCH);
-    matches.min_by(|a, b| a.relative_misfit().total_cmp(&b.relative_misfit()))
+    let matches = matches.into_iter().filter(|found| found.badness < 1.0);
+    matches.min_by(|a, b| a.badness.total_cmp(&b.badness))
 }
 
 fn best_link<'a>(body: &'a TrackedBody, links: &'a [(String, Trajectory)]) -> Option<Match<'a>> {
     let of_link = |(link, path): &'a (String, Trajectory)| {
         let paths = Paths { real: &body.trajectory, simulated: path, offset: 0.0 };
-        let paths = paths.with_offset(clock::estimate(paths, false)?.offset);
-        Some(Match { body, link, path, fit: Fitter::new(paths, true, true).fit(paths)? })
+        let paths = paths.with_offset(clock::estimate(paths, Estimate::ALL)?.offset);
+        let fitter = Fitter::new(paths, true, true);
+        let fit = fitter.fit(paths)?;
+        let (times, overlap) = (&paths.real.times, paths.overlap());
+        let is_partial = 2.0 * (times[overlap.end - 1] - times[overlap.start]) < span(path)[1];
+        let worst = if is_partial { WORST_PARTIAL_MATCH } else { WORST_MATCH };
+        Some(Match { body, link, path, badness: fit.misfit / (worst * fitter.spread(paths)), fit })
     };
     let mut matches: Vec<_> = links.par_iter().filter_map(of_link).collect();
     let least = matches.iter().map(|found| found.fit.misfit).fold(f64::INFINITY, f64::min);

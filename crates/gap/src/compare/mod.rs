@@ -56,6 +56,11 @@ pub struct Comparison {
     pub estimate: Estimate,
 }
 
+impl Estimate {
+    /// All three.
+    pub const ALL: Self = Self { clock: true, world: true, marker: true };
+}
+
 impl PoseFile {
     /// The body and the file's rate. `side` is how flags name this file.
     fn load(&self, side: &str) -> Result<(TrackedBody, Option<f64>)> {
@@ -140,7 +145,7 @@ impl Comparison {
     }
 
     fn no_overlap(&self, paths: Paths) -> Error {
-        let advice = match clock::estimate(paths, true) {
+        let advice = match clock::estimate(paths, self.estimate) {
             Some(fit) => {
                 format!(
                     "The motions match with --offset {}; give that, or --estimate clock",
@@ -180,7 +185,7 @@ impl Comparison {
 
     fn aligned<'a>(&self, mut paths: Paths<'a>, notes: &mut Vec<String>) -> Reading<'a> {
         let Estimate { clock, world, marker } = self.estimate;
-        match clock.then(|| clock::estimate(paths, !world)) {
+        match clock.then(|| clock::estimate(paths, self.estimate)) {
             None => {}
             Some(Some(fit)) => {
                 paths.offset = fit.offset;

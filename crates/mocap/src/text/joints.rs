@@ -15,8 +15,9 @@ use crate::{JointLog, Quantity};
 
 pub fn read_joints(source: &Source) -> Result<JointLog> {
     let sheet = Sheet::open(source)?;
-    let no_time =
-        || source.fault("no time column; a joint log needs headings such as time,joint1,joint2");
+    let no_time = || {
+        source.fault("no time column with rows below it; a joint log needs headings such as time,joint1,joint2")
+    };
     let candidates = sheet.preamble().iter().rev().map(|line| (line, headings(&sheet, line)));
     let mut timed = candidates
         .filter(|(_, headings)| headings.len() > 1 && Clock::candidates(headings).next().is_some());
