@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use realgap::model::{Result, Values};
 use realgap::scenarios::Library;
 use realgap::transfer::{
-    Comparison, Effort, GivenRange, METHODS, Method, SavedPolicy, Simulator, TaskFile,
+    Comparison, Effort, GivenRange, METHODS, Method, RealCheck, SavedPolicy, Simulator, TaskFile,
 };
 
 use crate::options::Workers;
@@ -77,12 +77,13 @@ impl Transfer {
             .retain(|method| self.methods.is_empty() || self.methods.contains(&method.name.into()));
         let (effort, seeds) = if self.quick { (Effort::QUICK, 2) } else { (Effort::FULL, 5) };
         let catalogue = self.workers.catalogue()?;
+        let source = &*catalogue.get(&self.source)?;
         let comparison = Comparison {
             task: &file.task,
-            source: &*catalogue.get(&self.source)?,
+            source,
             target: &*catalogue.get(&self.target)?,
             hidden: &file.ranges,
-            known: &file.ranges_with(&self.range)?,
+            known: &file.ranges_with(&self.range, source)?,
             methods: &methods,
             budget: self.budget.into(),
             seed: self.seed,
@@ -90,9 +91,13 @@ impl Transfer {
             effort,
         };
         realgap::report::check_writable(&self.out)?;
+        let check = |check: &RealCheck| check.run(library, effort, self.seed, &Bar::new());
+        let checked = file.real_check.as_ref().map(check).transpose()?;
         let mut compared = comparison.run(&Bar::new())?;
-        if let Some(check) = &file.real_check {
-            check.add_to(&mut compared.results, library, &catalogue, effort, &Bar::new())?;
+        if let (Some(transfer), Some((coverage, note))) = (&mut compared.results.transfer, checked)
+        {
+            transfer.coverage = coverage;
+            transfer.notes.push(note);
         }
         let policies = Vec::from_iter(compared.policies.iter().flat_map(SavedPolicy::files));
         super::publish(&compared.results, &policies, &self.out)

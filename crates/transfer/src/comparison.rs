@@ -13,8 +13,10 @@ use crate::saved::FORMAT;
 use crate::simulator::{mean, random_for};
 use crate::{Effort, Lab, Method, Policy, Ranges, SavedPolicy, Simulator, Target, Task};
 
-/// The oracle's generations in the target's engine, as a share of those in the source's.
-const ORACLE_SHARE: usize = 6;
+/// The oracle has one generation in the target's engine for this many in the source's.
+const ORACLE_SHARE: usize = 4;
+/// Its first step there. It is small, since only the difference between the engines is left to learn.
+const ORACLE_STEP: f64 = 0.04;
 
 /// What to compare.
 pub struct Comparison<'a> {
@@ -164,9 +166,8 @@ impl Comparison<'_> {
         let (start, generations) = (lab.train(|_| hidden.clone())?, self.effort.generations);
         let lab = Lab::new(reality, self.hidden, self.effort, seed);
         let (generations, mut random) = (generations / ORACLE_SHARE, lab.random("oracle"));
-        let weights =
-            lab.refine(Policy::Linear, &start, generations, &mut random, |_| hidden.clone());
-        weights.map(Policy::Linear)
+        let (start, world) = ((&start[..], ORACLE_STEP), |_: &mut _| hidden.clone());
+        lab.train_from(Policy::Linear, start, generations, &mut random, world).map(Policy::Linear)
     }
 }
 

@@ -8,7 +8,7 @@ use realgap_calibrate::ParamsFile;
 use realgap_engines::{Catalogue, Engine};
 use realgap_gap::{Progress, Sampled, Selection, Study};
 use realgap_model::{Error, Result, Vector, overridden};
-use realgap_results::{Coverage, Results};
+use realgap_results::Coverage;
 use realgap_scenarios::{Library, ReferenceMode, Scenario};
 
 use crate::simulator::random_for;
@@ -54,30 +54,31 @@ fn held(regions: &[Region]) -> usize {
 }
 
 impl RealCheck {
-    /// Adds the check to a comparison's results, or a note if its data set is not installed.
-    pub fn add_to(
+    /// The coverage, unless the data set is not installed, and a note on how it was found.
+    pub fn run(
         &self,
-        results: &mut Results,
         library: &Library,
-        catalogue: &Catalogue,
         effort: Effort,
+        seed: u64,
         progress: &dyn Progress,
-    ) -> Result<()> {
-        let Some(transfer) = &mut results.transfer else { return Ok(()) };
-        let (name, seed) = (&self.scenario.name, results.seed);
+    ) -> Result<(Option<Coverage>, String)> {
+        let name = &self.scenario.name;
         let reference = (self.scenario.reference.as_ref())
             .filter(|reference| reference.kind == ReferenceMode::Trials)
             .ok_or_else(|| Error::Input(format!("the real check needs trials; {name} has none")))?;
-        if let Some(set) =
-            reference.dataset.as_ref().filter(|set| !library.data_dir.join(set).is_dir())
+        if let Some(set) = &reference.dataset
+            && !library
+                .dataset(set)?
+                .files
+                .iter()
+                .any(|file| library.data_dir.join(set).join(&file.path).exists())
         {
-            transfer.notes.push(format!(
+            let note = format!(
                 "The check on real recordings is left out; `realgap data fetch {set}` installs them."
-            ));
-            return Ok(());
+            );
+            return Ok((None, note));
         }
-        let engine = catalogue.get(&self.calibration.engine)?;
-        results.engines.insert(engine.name().into(), engine.version()?);
+        let engine = Catalogue::default().get(&self.calibration.engine)?;
         let selections = [Selection::Fit, Selection::HeldOut];
         let studies = Study::load_each(&self.scenario, library, None, selections, seed)?;
         let (worlds, halvings) = if effort == Effort::QUICK { (10, 3) } else { (30, 6) };
@@ -98,21 +99,21 @@ impl RealCheck {
         let width = (low * high).sqrt();
         let mut held_out = regions(&studies[1], width)?;
         held_out.sort_by(|a, b| a.radius.total_cmp(&b.radius));
-        transfer.coverage = Some(Coverage {
+        let coverage = Coverage {
             scenario: name.clone(),
             claimed: CLAIMED,
             trials: held_out.len(),
             held: held(&held_out),
             radius_mm: held_out[held_out.len() / 2].radius * 1e3,
-        });
+        };
         let (runs, engine) = (studies[0].reference.runs, engine.name());
         let credit = studies[0].reference.credit.as_ref().map(|to| format!(" Recordings: {to}"));
-        transfer.notes.push(format!(
+        let note = format!(
             "The real check draws {worlds} worlds in {engine}, from ranges stretched {width:.2} times \
              to suit the {runs} fit trials of {name}.{}",
             credit.unwrap_or_default()
-        ));
-        Ok(())
+        );
+        Ok((Some(coverage), note))
     }
 
     fn regions(

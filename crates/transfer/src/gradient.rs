@@ -13,11 +13,11 @@ use realgap_model::Result;
 use crate::{Policy, Target};
 
 /// σ, in units of the weights.
-const PROBE: f64 = 0.05;
+const PROBE: f64 = 0.1;
 /// The pairs of episodes in a step.
 pub const PAIRS: usize = 5;
 /// The rate of a method that does not learn its own.
-pub const RATE: f64 = 0.005;
+pub const RATE: f64 = 0.02;
 
 /// The directions of one step.
 pub struct Probes(Vec<Vec<f64>>);

@@ -13,8 +13,8 @@ use crate::{Case, Policy, Ranges, Simulator};
 
 /// The candidates in a generation of [`minimise`].
 pub(crate) const POPULATION: usize = 16;
-/// The first step of a search from the task's first weights.
-const FIRST_STEP: f64 = 0.2;
+/// The first step of a search for weights that have not been trained.
+pub(crate) const FIRST_STEP: f64 = 0.2;
 /// The first step of a search from a trained policy.
 pub(crate) const REFINING_STEP: f64 = 0.1;
 
@@ -95,8 +95,9 @@ impl<'a> Lab<'a> {
         (0..self.effort.cases).map(|_| (world(random), Case::draw(random))).collect()
     }
 
-    /// The weights of least mean cost in the worlds that `world` gives, for a kind of policy.
-    fn descend(
+    /// Searches from some weights, with a first step of some size, for the policy of a kind that
+    /// costs least on average in the worlds that `world` gives.
+    pub fn train_from(
         &self,
         kind: fn(Vec<f64>) -> Policy,
         (start, step): (&[f64], f64),
@@ -114,19 +115,13 @@ impl<'a> Lab<'a> {
     pub fn train(&self, world: impl Fn(&mut ChaCha8Rng) -> Values) -> Result<Vec<f64>> {
         let (start, mut random) = (self.simulator.task.first_weights(), self.random("training"));
         let generations = self.effort.generations;
-        self.descend(Policy::Linear, (&start.concat(), FIRST_STEP), generations, &mut random, world)
-    }
-
-    /// Trains a kind of policy further, in the worlds that `world` gives.
-    pub fn refine(
-        &self,
-        kind: fn(Vec<f64>) -> Policy,
-        weights: &[f64],
-        generations: usize,
-        random: &mut ChaCha8Rng,
-        world: impl Fn(&mut ChaCha8Rng) -> Values,
-    ) -> Result<Vec<f64>> {
-        self.descend(kind, (weights, REFINING_STEP), generations, random, world)
+        self.train_from(
+            Policy::Linear,
+            (&start.concat(), FIRST_STEP),
+            generations,
+            &mut random,
+            world,
+        )
     }
 
     /// The linear policy trained over the ranges stretched by `width`. It is trained once, and

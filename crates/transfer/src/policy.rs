@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Rules;
 
-/// The share of its input that each memory cell takes on in a tick: a short and a long memory.
-pub(crate) const UPTAKES: [f64; 2] = [0.5, 0.1];
+/// The odds of the memory's uptake when its weight is 0.
+const UPTAKE_ODDS: f64 = 0.1;
 
 /// A map from features f to actions a, which are then clipped to ±1. Matrices are stored by rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,8 +15,8 @@ pub(crate) const UPTAKES: [f64; 2] = [0.5, 0.1];
 pub enum Policy {
     /// a = W f.
     Linear(Vec<f64>),
-    /// a = W f + R h, with memory h ← h + uptake × (tanh(U f + V a_before) − h). The weights are
-    /// W, then R, then the rows of U and V side by side.
+    /// a = W f + R h, after which the memory takes up some of both: h ← h + u ((f, a) − h). The
+    /// weights are W, then R, then the logarithm of a factor on the odds of the uptake u.
     Recurrent(Vec<f64>),
     /// The action that best satisfies the relations that the situation calls for.
     Relational(Rules),
@@ -34,7 +34,7 @@ pub struct Step<'a> {
 /// A policy during one episode: its memory, and a log of what it saw and did.
 pub struct Agent<'a> {
     policy: &'a Policy,
-    memory: [f64; UPTAKES.len()],
+    memory: Vec<f64>,
     action: Vec<f64>,
     exploration: f64,
     random: ChaCha8Rng,
@@ -47,17 +47,17 @@ pub(crate) fn dot<'a>(weights: &[f64], values: impl IntoIterator<Item = &'a f64>
 }
 
 impl Policy {
-    /// How many weights a recurrent policy has in R, and in U and V together.
-    pub(crate) fn memory_weights(features: usize, actions: usize) -> [usize; 2] {
-        [actions, features + actions].map(|count| count * UPTAKES.len())
+    /// How many more weights a recurrent policy has than a linear one.
+    pub(crate) fn memory_weights(features: usize, actions: usize) -> usize {
+        actions * (features + actions) + 1
     }
 
     /// Whether it takes this many features and gives this many actions.
     pub fn fits(&self, features: usize, actions: usize) -> bool {
-        let [readout, input] = Self::memory_weights(features, actions);
+        let memory = Self::memory_weights(features, actions);
         match self {
             Self::Linear(weights) => weights.len() == features * actions,
-            Self::Recurrent(weights) => weights.len() == features * actions + readout + input,
+            Self::Recurrent(weights) => weights.len() == features * actions + memory,
             Self::Relational(rules) => rules.fits(features, actions),
         }
     }
@@ -69,7 +69,7 @@ impl<'a> Agent<'a> {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         // The task draws its sensor noise from the first stream of the same seed.
         random.set_stream(1);
-        let (memory, action) = (Default::default(), vec![0.0; actions]);
+        let (memory, action) = (Vec::new(), vec![0.0; actions]);
         Self { policy, memory, action, exploration, random, log: Vec::new() }
     }
 
@@ -77,7 +77,7 @@ impl<'a> Agent<'a> {
     pub fn act(&mut self, features: &[f64]) -> &[f64] {
         match self.policy {
             Policy::Linear(weights) => self.respond(weights, features),
-            Policy::Recurrent(weights) => self.remember_and_respond(weights, features),
+            Policy::Recurrent(weights) => self.respond_and_remember(weights, features),
             Policy::Relational(rules) => rules.choose(features, &mut self.action),
         }
         for action in &mut self.action {
@@ -94,17 +94,17 @@ impl<'a> Agent<'a> {
         }
     }
 
-    fn remember_and_respond(&mut self, weights: &[f64], features: &[f64]) {
-        let actions = self.action.len();
+    fn respond_and_remember(&mut self, weights: &[f64], features: &[f64]) {
+        let (actions, cells) = (self.action.len(), features.len() + self.action.len());
         let (direct, rest) = weights.split_at(actions * features.len());
-        let (readout, input) = rest.split_at(actions * UPTAKES.len());
-        let rows = input.chunks(features.len() + actions);
-        for ((cell, uptake), row) in self.memory.iter_mut().zip(UPTAKES).zip(rows) {
-            *cell += uptake * (dot(row, features.iter().chain(&self.action)).tanh() - *cell);
-        }
+        self.memory.resize(cells, 0.0);
         self.respond(direct, features);
-        for (action, row) in self.action.iter_mut().zip(readout.chunks(UPTAKES.len())) {
-            *action += dot(row, &self.memory);
+        for (action, row) in self.action.iter_mut().zip(rest.chunks(cells)) {
+            *action = (*action + dot(row, &self.memory)).clamp(-1.0, 1.0);
+        }
+        let uptake = 1.0 / (1.0 + (-rest[actions * cells]).exp() / UPTAKE_ODDS);
+        for (cell, now) in self.memory.iter_mut().zip(features.iter().chain(&self.action)) {
+            *cell += uptake * (now - *cell);
         }
     }
 }

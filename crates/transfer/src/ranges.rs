@@ -59,9 +59,11 @@ impl Ranges {
         Ok(())
     }
 
-    /// Sets a parameter's range by its ends.
+    /// Sets a parameter's range by its ends. That of `friction` replaces any of `friction.a.b`.
     pub fn set(&mut self, parameter: &Parameter, [low, high]: [f64; 2]) -> Result<()> {
         [low, high].into_iter().try_for_each(|end| parameter.check(&end.into()))?;
+        let particular = format!("{}.", parameter.name);
+        self.axes.retain(|axis| !axis.parameter.name.starts_with(&particular));
         let centred = Parameter { default: low.midpoint(high).into(), ..parameter.clone() };
         self.set_around(&centred, Spread::Plus((high - low) / 2.0))
     }

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use realgap_calibrate::minimise;
 use realgap_model::Result;
 
-use crate::lab::POPULATION;
+use crate::lab::{POPULATION, REFINING_STEP};
 use crate::simulator::mean;
 use crate::{Case, Lab, Outcome, Policy, Target, Trial};
 
@@ -34,7 +34,8 @@ pub fn learn(lab: &Lab, target: &mut Target) -> Result<()> {
         fit = recalibrate(lab, &evidence, &fit, &mut random)?;
         let near_fit = |random: &mut ChaCha8Rng| lab.ranges.draw_around(&fit, DOUBT, random);
         let generations = lab.effort.generations / 2;
-        weights = lab.refine(Policy::Linear, &weights, generations, &mut random, near_fit)?;
+        let start = (&weights[..], REFINING_STEP);
+        weights = lab.train_from(Policy::Linear, start, generations, &mut random, near_fit)?;
         target.submit(Policy::Linear(weights.clone()));
     }
     Ok(())

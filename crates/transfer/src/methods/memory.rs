@@ -1,21 +1,21 @@
 //! Meta-learning by memory: a recurrent policy, trained over the ranges, infers its world from what
 //! it has seen and done in the episode. Its weights do not change in the target.
 
-use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use realgap_model::Result;
 
+use crate::lab::FIRST_STEP;
 use crate::{Lab, Policy, Target};
 
 pub fn learn(lab: &Lab, target: &mut Target) -> Result<()> {
     let ([features, actions], mut random) = (lab.simulator.shape(), lab.random("memory"));
-    let [readout, input] = Policy::memory_weights(features, actions);
-    // It starts as the randomised policy, with a memory that listens but is not yet heard.
-    let listening = (0..input).map(|_| random.random_range(-0.5..0.5)).collect();
-    let start = [lab.randomised(1.0)?, vec![0.0; readout], listening].concat();
+    // It starts as the randomised policy, with a memory that is not yet heeded.
+    let start =
+        [lab.randomised(1.0)?, vec![0.0; Policy::memory_weights(features, actions)]].concat();
     let world = |random: &mut ChaCha8Rng| lab.ranges.draw(1.0, random);
-    let generations = lab.effort.generations;
-    let weights = lab.refine(Policy::Recurrent, &start, generations, &mut random, world)?;
+    let generations = 2 * lab.effort.generations;
+    let weights =
+        lab.train_from(Policy::Recurrent, (&start, FIRST_STEP), generations, &mut random, world)?;
     target.submit(Policy::Recurrent(weights));
     Ok(())
 }

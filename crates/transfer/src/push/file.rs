@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use realgap_calibrate::{Chosen, ParamsSource};
+use realgap_engines::Engine;
 use realgap_gap::Study;
 use realgap_model::{Error, Registry, Result, Values};
 use realgap_scenarios::{Library, Scenario, parse_toml, read_text};
@@ -105,11 +106,13 @@ impl TaskFile {
         })
     }
 
-    /// The file's ranges, with some given by hand in their place or beside them.
-    pub fn ranges_with(&self, given: &[GivenRange]) -> Result<Ranges> {
-        let mut ranges = self.ranges.clone();
+    /// The file's ranges, with some given by hand in their place or beside them. Those may also be
+    /// of the source engine's settings.
+    pub fn ranges_with(&self, given: &[GivenRange], source: &dyn Engine) -> Result<Ranges> {
+        let (mut ranges, mut registry) = (self.ranges.clone(), self.registry.clone());
+        registry.extend(source.parameters());
         for range in given {
-            ranges.set(self.registry.get(&range.name)?, range.ends)?;
+            ranges.set(registry.get(&range.name)?, range.ends)?;
         }
         Ok(ranges)
     }
