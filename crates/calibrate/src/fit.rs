@@ -41,6 +41,8 @@ pub struct Solution<'a> {
     pub values: Values,
     /// Parameter sets tried in the engine itself.
     pub evaluations: usize,
+    /// Those tried in the guide.
+    pub guided: usize,
 }
 
 impl<'a> Fitter<'a> {
@@ -52,7 +54,8 @@ impl<'a> Fitter<'a> {
         base: &Values,
         with_objects: bool,
     ) -> Result<Solution<'a>> {
-        let mut solution = Solution { stages: Vec::new(), values: base.clone(), evaluations: 0 };
+        let mut solution =
+            Solution { stages: Vec::new(), values: base.clone(), evaluations: 0, guided: 0 };
         let mut robot =
             Objective::new(self.guide, studies, Tracks::Robot, base.clone(), self.progress);
         robot.axes = axes.to_vec();
@@ -63,7 +66,9 @@ impl<'a> Fitter<'a> {
             });
         robot.axes = smooth.into_iter().map(|(axis, _)| axis.clone()).collect();
         if !robot.axes.is_empty() {
-            let mut point = descend(&robot, &robot.start(), self.budget, self.memo)?.point;
+            let guided = descend(&robot, &robot.start(), self.budget, self.memo)?;
+            let mut point = guided.point;
+            solution.guided = guided.evaluations;
             if !self.agrees_with_guide(&mut robot, &point)? {
                 robot.engine = self.engine;
                 let refined = descend(&robot, &point, self.budget / 2, self.memo)?;

@@ -307,7 +307,7 @@ impl Plan<'_> {
         }
         let fit = Fit {
             engine: engine.name().into(),
-            evaluations: solution.evaluations,
+            evaluations: solution.evaluations + solution.guided,
             loss_mm: [0, 1].map(|k| whole.misfit(&differences[k])),
             parameters,
             left_out: self.leave_each_out(&fitter, &axes, before)?,

@@ -19,7 +19,7 @@ pub struct Calibration {
 pub struct Fit {
     /// The engine's name.
     pub engine: String,
-    /// How many parameter sets it tried.
+    /// How many parameter sets it tried, with those of the first stage that all engines share.
     pub evaluations: usize,
     /// The loss on the fit runs before and after, in mm.
     pub loss_mm: [f64; 2],

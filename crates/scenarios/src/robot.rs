@@ -142,6 +142,7 @@ impl Arm {
             body.inertia.tensor *= mass_scale;
             body.colliders.iter_mut().for_each(|collider| pad(&mut collider.shape, padding));
         }
+        self.bind_tool(binder, scene);
         let geared = if drive == Some(Drive::Velocity) { 0.1 } else { 0.0 };
         let armature = Parameter::real("actuator.armature", geared, [0.0, 1e4], "kg·m²")
             .help("rotor inertia at each joint");
@@ -168,6 +169,22 @@ impl Arm {
                 .collect();
         }
         encoders
+    }
+
+    /// Shifts the shapes of the last joint's link, and all that is mounted on it, in its own frame.
+    fn bind_tool(&self, binder: &mut Binder, scene: &mut Scene) {
+        let Some(&(_, last)) = self.joints.last() else { return };
+        let shift = Pose::from(["x", "y", "z"].map(|axis| {
+            let parameter = Parameter::real(format!("tool.{axis}"), 0.0, [-1.0, 1.0], "m")
+                .help("shifts the hand on the last joint's link");
+            binder.real(parameter.fits(Cause::Bodies, Spread::Plus(0.01)))
+        }));
+        for collider in &mut scene.bodies[last].colliders {
+            collider.body_from_shape = shift * collider.body_from_shape;
+        }
+        for mounted in scene.bodies.iter_mut().filter(|body| body.parent == Some(last)) {
+            mounted.parent_from_body = shift * mounted.parent_from_body;
+        }
     }
 
     fn bind_joint(

@@ -38,9 +38,8 @@ impl<T: Real> Cuboid<'_, T> {
         let (axes, half) = (self.frame.rotation.columns(), self.half.array());
         let along = self.frame.rotation.undo(direction).array();
         let (mut face, mut best) = (self.face(&axes, &half, 0, along[0]), along[0].abs());
-        for axis in 1..3 {
-            let (other, better) =
-                (self.face(&axes, &half, axis, along[axis]), best.below(along[axis].abs()));
+        for (axis, along) in along.into_iter().enumerate().skip(1) {
+            let (other, better) = (self.face(&axes, &half, axis, along), best.below(along.abs()));
             face = Face {
                 centre: Vec3::select(better, other.centre, face.centre),
                 normal: Vec3::select(better, other.normal, face.normal),
@@ -49,7 +48,7 @@ impl<T: Real> Cuboid<'_, T> {
                     Vec3::select(better, other.spans[1], face.spans[1]),
                 ],
             };
-            best = best.max(along[axis].abs());
+            best = best.max(along.abs());
         }
         face
     }

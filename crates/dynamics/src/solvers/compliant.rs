@@ -9,10 +9,10 @@
 //! stiffness. The explicit ones take them from the state, and need dt below both √(m/k) and
 //! vₛ/(μ g).
 
-use realgap_model::{Binder, Cause, Parameter, Spread};
+use realgap_model::Binder;
 
 use super::gauss_seidel::{ContactLaw, sliding_after, sweep, within_disc};
-use super::{Stop, Tally};
+use super::{Stop, Tally, contact_setting};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
 use crate::real::Real;
@@ -28,27 +28,26 @@ pub struct Compliant<T> {
 impl Compliant<f64> {
     pub fn read(binder: &mut Binder) -> Self {
         let stop = Stop::read(binder, "compliant", 50, 1e-5, "m/s");
-        let mut physical = |name, default, bounds, unit, help| {
-            let parameter = Parameter::real(name, default, bounds, unit).help(help);
-            binder.real(parameter.fits(Cause::Contact, Spread::Times(3.0)))
-        };
         Self {
             stop,
-            stiffness: physical(
+            stiffness: contact_setting(
+                binder,
                 "compliant.stiffness",
                 5e4,
                 [10.0, 1e10],
                 "N/m",
                 "k of each contact point",
             ),
-            dissipation: physical(
+            dissipation: contact_setting(
+                binder,
                 "compliant.dissipation",
                 3.0,
                 [1e-6, 1e3],
                 "s/m",
                 "d; more means less bounce",
             ),
-            slip_speed: physical(
+            slip_speed: contact_setting(
+                binder,
                 "compliant.slip_speed",
                 1e-4,
                 [1e-8, 1.0],

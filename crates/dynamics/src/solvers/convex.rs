@@ -9,9 +9,9 @@
 //! The answer is unique and found to rounding in a few iterations. The price of convexity is that
 //! a sliding body is lifted by μ ‖vₜ‖ (dt + τ).
 
-use realgap_model::{Binder, Cause, Parameter, Spread};
+use realgap_model::Binder;
 
-use super::{Scratch, Stop, Tally};
+use super::{Scratch, Stop, Tally, contact_setting};
 use crate::math::{Mat3, Vec3, vec3};
 use crate::problem::{Block, Law, Problem};
 use crate::real::Real;
@@ -35,27 +35,26 @@ pub struct Convex<T> {
 impl Convex<f64> {
     pub fn read(binder: &mut Binder) -> Self {
         let stop = Stop::read(binder, "convex", 50, 1e-5, "");
-        let mut physical = |name, default, bounds, unit, help| {
-            let parameter = Parameter::real(name, default, bounds, unit).help(help);
-            binder.real(parameter.fits(Cause::Contact, Spread::Times(3.0)))
-        };
         Self {
             stop,
-            stiffness: physical(
+            stiffness: contact_setting(
+                binder,
                 "convex.stiffness",
                 1e6,
                 [10.0, 1e12],
                 "N/m",
                 "k of each contact point",
             ),
-            relaxation: physical(
+            relaxation: contact_setting(
+                binder,
                 "convex.relaxation",
                 1e-3,
                 [1e-6, 1.0],
                 "s",
                 "τ, damping over stiffness",
             ),
-            slip: physical(
+            slip: contact_setting(
+                binder,
                 "convex.slip",
                 1e-3,
                 [1e-8, 1.0],

@@ -7,7 +7,7 @@ mod dense;
 mod gauss_seidel;
 mod pgs;
 
-use realgap_model::{Binder, Parameter};
+use realgap_model::{Binder, Cause, Parameter, Spread};
 
 use crate::math::Vec3;
 use crate::problem::Problem;
@@ -61,6 +61,19 @@ impl Stop {
             tolerance: binder.real(tolerance.help("the residual at which it stops")),
         }
     }
+}
+
+/// A setting of a contact law, which a fit may doubt by a factor of three.
+fn contact_setting(
+    binder: &mut Binder,
+    name: &str,
+    default: f64,
+    bounds: [f64; 2],
+    unit: &str,
+    help: &str,
+) -> f64 {
+    let parameter = Parameter::real(name, default, bounds, unit).help(help);
+    binder.real(parameter.fits(Cause::Contact, Spread::Times(3.0)))
 }
 
 /// Counts of a solver's work, in each lane.
