@@ -5,34 +5,21 @@ use std::sync::Arc;
 
 use realgap_engines::Engine;
 use realgap_gap::{Candidate, Entrant, Journal, Progress, Selection, Study, fingerprint, run};
-use realgap_model::{Cause, Error, Parameter, Registry, Result, Values};
+use realgap_model::{Error, Result, Values};
 use realgap_results::{Calibration, Fit, Fitted, LeftOut, Results};
 use realgap_scenarios::{Align, FlatValues, Library, Scenario};
 
 use crate::diagnosis::{diagnose, mean_errors};
 use crate::fit::Fitter;
 use crate::memo::Memo;
-use crate::objective::{Objective, Tracks, has_loose_track, is_loose};
+use crate::objective::{Objective, Tracks, has_loose_track};
 use crate::settling::{Suspect, suspects};
 use crate::uncertainty::{describe, untouched};
 use crate::{Axis, FitSpec, ParamsFile};
 
-/// What is fitted to the track of a robot when neither the user nor the scenario says.
-const FOR_A_ROBOT: [&str; 7] = [
-    "actuator.latency",
-    "actuator.lag",
-    "actuator.max_acceleration=2:200",
-    "controller.gain",
-    "joint.*.offset",
-    "base.*",
-    "marker.{}.{x}",
-];
-/// The same for the track of a loose object.
-const FOR_AN_OBJECT: [&str; 3] = ["friction", "restitution", "marker.{}.{x}"];
-
 /// A scenario's runs, divided into those that are fitted and those that judge the fit.
 pub struct Split {
-    fit: Study,
+    pub(crate) fit: Study,
     /// `None` if there are too few runs to hold any out.
     held_out: Option<Study>,
 }
@@ -103,13 +90,12 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
     )?)?;
     let (mut done, mut notes, mut entrants) = (Vec::new(), Vec::new(), Vec::new());
     for candidate in &plan.candidates {
-        entrants.push(candidate.clone());
+        let before = if candidate.params == "nominal" { "nominal" } else { "start" };
+        entrants.push(Candidate { params: before.into(), ..candidate.clone() });
         match plan.calibrate_one(candidate, &memo, &mut notes, progress) {
             Ok((fit, file)) => {
-                let params =
-                    if candidate.params == "nominal" { "calibrated" } else { "recalibrated" };
                 entrants.push(Candidate {
-                    params: params.into(),
+                    params: "calibrated".into(),
                     values: file.values.0.clone(),
                     ..candidate.clone()
                 });
@@ -127,7 +113,7 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
     let work = plan.splits.iter().map(|split| {
         let enter = |c: &Candidate| {
             Entrant::Live(Candidate {
-                fitted_on_reference: split.held_out.is_none() && c.params != "nominal",
+                fitted_on_reference: split.held_out.is_none() && c.params == "calibrated",
                 ..c.clone()
             })
         };
@@ -149,50 +135,6 @@ impl Plan<'_> {
         self.splits.iter().map(|split| split.fit.scenario.name.clone()).collect()
     }
 
-    fn registry(&self, values: &Values, settings: impl Iterator<Item = Parameter>) -> Registry {
-        let mut registry = Registry::default();
-        registry.extend(self.splits.iter().flat_map(|split| split.fit.parameters(values)));
-        let values = self.splits[0].fit.scenario.values_with(values);
-        registry.extend(settings.map(|p| Parameter {
-            default: values.get(&p.name).unwrap_or(&p.default).clone(),
-            ..p
-        }));
-        registry
-    }
-
-    /// What the scenarios themselves ask to have fitted.
-    fn listed(&self) -> Result<Vec<FitSpec>> {
-        self.splits
-            .iter()
-            .flat_map(|split| &split.fit.scenario.fit)
-            .map(|text| text.parse())
-            .collect()
-    }
-
-    fn default_specs(&self, engine: &dyn Engine) -> Result<Vec<FitSpec>> {
-        let mut names = Vec::new();
-        for study in
-            self.splits.iter().map(|split| &split.fit).filter(|study| study.scenario.fit.is_empty())
-        {
-            for (index, track) in study.scenario.tracks.iter().enumerate() {
-                let list = if is_loose(study, index) { &FOR_AN_OBJECT[..] } else { &FOR_A_ROBOT };
-                names.extend(list.iter().flat_map(|name| {
-                    ["x", "y", "z"].map(|axis| name.replace("{x}", axis).replace("{}", &track.name))
-                }));
-            }
-        }
-        if self.splits.iter().any(|split| has_loose_track(&split.fit)) {
-            names.extend(
-                engine
-                    .parameters()
-                    .into_iter()
-                    .filter(|p| p.cause == Cause::Contact)
-                    .map(|p| p.name),
-            );
-        }
-        self.listed()?.into_iter().map(Ok).chain(names.iter().map(|name| name.parse())).collect()
-    }
-
     /// Waypoints that the fit runs contradict. Also proves that the engine can run each scenario.
     fn suspects(&self, candidate: &Candidate) -> Result<Vec<Suspect>> {
         let mut found = Vec::new();
@@ -203,49 +145,6 @@ impl Plan<'_> {
             found.extend(suspects(study, &candidate.values, simulated.zero.unwrap_or(0.0)));
         }
         Ok(found)
-    }
-
-    /// The axes to fit, without those that the engine cannot represent.
-    fn axes(
-        &self,
-        candidate: &Candidate,
-        suspects: &[Suspect],
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<Axis>> {
-        let Candidate { engine, values, .. } = candidate;
-        let registry = self.registry(values, engine.parameters().into_iter());
-        let mut axes: Vec<Axis> = Vec::new();
-        let specs =
-            if self.fit.is_empty() { self.default_specs(&**engine)? } else { self.fit.clone() };
-        let mut wanted =
-            specs.iter().map(|spec| spec.axes(&registry)).collect::<Result<Vec<_>>>()?.concat();
-        for suspect in suspects.iter().filter(|_| self.fit.is_empty()) {
-            let parameter = registry.find(&suspect.correction.parameter);
-            wanted.extend(
-                parameter
-                    .map(|p| Axis::new(p, None, Some([suspect.change, suspect.change.abs()])))
-                    .transpose()?,
-            );
-        }
-        for axis in wanted {
-            if axes.iter().any(|known| known.parameter.name == axis.parameter.name) {
-                continue;
-            }
-            let moved = Axis::values(std::slice::from_ref(&axis), &[axis.start()], values);
-            let builds =
-                |split: &Split| engine.build(&[split.fit.experiment(&moved).world()]).map(drop);
-            match self.splits.iter().try_for_each(builds) {
-                Err(Error::Unsupported(_)) => {
-                    notes.push(format!(
-                        "{} cannot represent {}, so that was not fitted.",
-                        engine.name(),
-                        axis.parameter.name
-                    ));
-                }
-                built => axes.push(built.map(|()| axis)?),
-            }
-        }
-        Ok(axes)
     }
 
     fn calibrate_one(

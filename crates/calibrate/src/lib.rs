@@ -16,6 +16,7 @@ mod objective;
 mod params_file;
 mod settling;
 mod uncertainty;
+mod wanted;
 
 pub use axis::{Axis, FitSpec};
 pub use chosen::{Chosen, ParamsSource};

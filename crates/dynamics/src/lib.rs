@@ -10,6 +10,7 @@ mod collision;
 mod coordinates;
 mod integrator;
 mod islands;
+mod joints;
 mod math;
 mod mechanism;
 mod problem;

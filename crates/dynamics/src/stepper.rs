@@ -2,10 +2,11 @@
 
 use realgap_model::{Result, Scene};
 
-use crate::assembly::{Assembly, JointMemory, Stage, revise_saturation};
+use crate::assembly::{Assembly, Stage};
 use crate::collision::Collision;
 use crate::coordinates::Coordinates;
 use crate::islands::Islands;
+use crate::joints::{JointMemory, revise_saturation};
 use crate::math::Mat3;
 use crate::mechanism::{Chunk, Mechanism};
 use crate::real::{Real, on_cpu};
