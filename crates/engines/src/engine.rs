@@ -51,6 +51,11 @@ pub trait Engine: Send + Sync {
     /// Its settings. Their names start with a prefix of its own, such as `pgs.`.
     fn parameters(&self) -> Vec<Parameter>;
 
+    /// Whether it works on the calling thread, so that the thread's processor time is its cost.
+    fn runs_in_process(&self) -> bool {
+        true
+    }
+
     /// The most worlds that one simulation can step together.
     fn lanes(&self) -> usize {
         1

@@ -196,10 +196,12 @@ impl Study {
         experiment: &Experiment,
         done: &[Rollout],
     ) -> f64 {
+        let seconds = |rollout: &Rollout| {
+            if engine.runs_in_process() { rollout.thread_seconds } else { rollout.seconds }
+        };
         let per_second = |rollouts: &[Rollout]| {
             let steps: usize = rollouts.iter().map(|rollout| rollout.steps).sum();
-            rollouts.iter().map(|rollout| rollout.seconds).sum::<f64>()
-                / (steps.max(1) as f64 * experiment.dt)
+            rollouts.iter().map(seconds).sum::<f64>() / (steps.max(1) as f64 * experiment.dt)
         };
         if done.iter().all(|rollout| rollout.worlds == 1) {
             return per_second(done);

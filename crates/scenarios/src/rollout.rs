@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use cpu_time::ThreadTime;
 use realgap_engines::{Engine, Simulation, SolverStats, Steps};
 use realgap_model::{Error, Pose, Result, State, Trajectory};
 
@@ -51,6 +52,8 @@ pub struct Rollout {
     pub stats: SolverStats,
     /// The time taken, with the controller and recording but without building, in s.
     pub seconds: f64,
+    /// The part of it in which this thread had a core, in s. Other programs do not add to it.
+    pub thread_seconds: f64,
     /// How many worlds shared that time.
     pub worlds: usize,
 }
@@ -106,7 +109,7 @@ pub(crate) fn step_together(
     jobs: &mut [Job],
     mut watcher: Option<Watcher>,
 ) -> Result<Vec<Rollout>> {
-    let clock = Instant::now();
+    let (clock, thread_clock) = (Instant::now(), ThreadTime::now());
     let Experiment { dt, sample_interval, scene, tracked, .. } = jobs[0].experiment;
     let report_every = ((sample_interval / dt + ROUNDING) as usize).max(1);
     let mut lanes: Vec<_> =
@@ -144,11 +147,13 @@ pub(crate) fn step_together(
         watcher.as_mut().map_or(Ok(()), |watch| watch(simulation))?;
         step = end;
     }
-    let seconds = clock.elapsed().as_secs_f64();
+    let [seconds, thread_seconds] =
+        [clock.elapsed(), thread_clock.elapsed()].map(|time| time.as_secs_f64());
     let finish = |(world, lane): (usize, Lane)| Rollout {
         steps: step,
         stats: simulation.stats(world),
         seconds,
+        thread_seconds,
         worlds,
         ..lane.rollout
     };

@@ -13,10 +13,11 @@ use crate::saved::FORMAT;
 use crate::simulator::{mean, random_for};
 use crate::{Effort, Lab, Method, Policy, Ranges, SavedPolicy, Simulator, Target, Task};
 
-/// The oracle has one generation in the target's engine for this many in the source's.
-const ORACLE_SHARE: usize = 4;
-/// Its first step there. It is small, since only the difference between the engines is left to learn.
-const ORACLE_STEP: f64 = 0.04;
+/// The oracle should be near the best that its policy can be, so it trains longer than any method:
+/// after the usual training, this many times as long again in the source engine, then in the target's.
+const ORACLE_TRAINING: [f64; 2] = [3.0, 0.6];
+/// The first step of each. The last is small, since only the engines' difference is left to learn.
+const ORACLE_STEPS: [f64; 2] = [0.1, 0.04];
 
 /// What to compare.
 pub struct Comparison<'a> {
@@ -163,11 +164,20 @@ impl Comparison<'_> {
 
     /// Trained with the hidden parameters, first in the fast source engine and then in the target's.
     fn oracle(&self, lab: &Lab, reality: Simulator, hidden: &Values, seed: u64) -> Result<Policy> {
-        let (start, generations) = (lab.train(|_| hidden.clone())?, self.effort.generations);
-        let lab = Lab::new(reality, self.hidden, self.effort, seed);
-        let (generations, mut random) = (generations / ORACLE_SHARE, lab.random("oracle"));
-        let (start, world) = ((&start[..], ORACLE_STEP), |_: &mut _| hidden.clone());
-        lab.train_from(Policy::Linear, start, generations, &mut random, world).map(Policy::Linear)
+        let mut weights = lab.train(|_| hidden.clone())?;
+        let in_target = Lab::new(reality, self.hidden, self.effort, seed);
+        for (stage, lab) in [lab, &in_target].into_iter().enumerate() {
+            let generations = (self.effort.generations as f64 * ORACLE_TRAINING[stage]) as usize;
+            let (start, world) = ((&weights[..], ORACLE_STEPS[stage]), |_: &mut _| hidden.clone());
+            weights = lab.train_from(
+                Policy::Linear,
+                start,
+                generations,
+                &mut lab.random("oracle"),
+                world,
+            )?;
+        }
+        Ok(Policy::Linear(weights))
     }
 }
 

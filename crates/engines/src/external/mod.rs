@@ -176,6 +176,10 @@ fn timeout_from_environment() -> Result<Duration> {
 }
 
 impl Engine for WorkerEngine {
+    fn runs_in_process(&self) -> bool {
+        false
+    }
+
     fn name(&self) -> &str {
         &self.name
     }

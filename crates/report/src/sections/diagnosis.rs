@@ -64,7 +64,10 @@ fn in_words(diagnosis: &Diagnosis) -> String {
                 .map(|(cause, share)| format!("{} ({} mm)", cause_name(*cause), mm(share.abs()))),
         )
     };
-    let mut text = format!("the gap is {} mm before calibration.", mm(diagnosis.gap_mm));
+    let mut text = format!(
+        "the gap is {} mm before calibration, on the runs that judge the fit.",
+        mm(diagnosis.gap_mm)
+    );
     if !gains.is_empty() {
         text += &format!(" It comes from {}.", named(gains));
     }
