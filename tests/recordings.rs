@@ -194,3 +194,13 @@ fn a_fresh_fit_closes_the_gap_finds_joint_3_and_does_not_harm_an_unseen_motion()
             .all(|left| left.mean_mm.unwrap() < left.nominal_mm.unwrap())
     );
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_parameter_that_harms_as_soon_as_it_leaves_its_bound_is_left_there() {
+    let lab = Lab::with_recordings();
+    lab.ok("calibrate cube-toss -e rapier --fit restitution --set dt=0.002 --budget 8 --out out");
+    let fit = lab.results("out").calibration.unwrap().fits.remove(0);
+    let restitution = &fit.parameters[0];
+    assert!(restitution.after == 0.0 && restitution.at_bound && !restitution.no_effect, "{fit:?}");
+}

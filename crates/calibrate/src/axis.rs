@@ -167,6 +167,16 @@ impl Axis {
         [-step, step].map(|step| (self.bent(x) + step).clamp(low, high))
     }
 
+    /// Whether its prior is centred on its value before the fit, which is then a fair answer too.
+    pub(crate) fn is_centred(&self) -> bool {
+        let before = self.parameter.default.number().unwrap_or(f64::NAN);
+        (self.unbent_value(0.0) - before).abs() <= 1e-12 * before.abs()
+    }
+
+    pub(crate) fn began_on_bound(&self) -> bool {
+        self.bounds.iter().any(|&bound| self.parameter.default.number() == Some(bound))
+    }
+
     pub(crate) fn at_bound(&self, x: f64) -> bool {
         self.range().iter().any(|bound| (self.bent(x) - bound).abs() < 0.02)
     }

@@ -17,6 +17,8 @@ use crate::{Axis, minimise};
 pub const NO_EFFECT: f64 = 0.002;
 /// An engine whose robot is this near to the guide's, in mm, takes over the guide's fit.
 const AGREEMENT: f64 = 0.3;
+/// A parameter stays on its bound if the least step off it makes the loss this many times larger.
+const JUMP: f64 = 1.25;
 /// The size of CMA-ES's first steps, in deviations.
 const FIRST_STEP: f64 = 0.7;
 
@@ -43,6 +45,8 @@ pub struct Solution<'a> {
     pub evaluations: usize,
     /// Those tried in the guide.
     pub guided: usize,
+    /// Parameters that matter, but are best left as they were.
+    pub kept: Vec<Axis>,
 }
 
 impl<'a> Fitter<'a> {
@@ -54,8 +58,13 @@ impl<'a> Fitter<'a> {
         base: &Values,
         with_objects: bool,
     ) -> Result<Solution<'a>> {
-        let mut solution =
-            Solution { stages: Vec::new(), values: base.clone(), evaluations: 0, guided: 0 };
+        let mut solution = Solution {
+            stages: Vec::new(),
+            values: base.clone(),
+            evaluations: 0,
+            guided: 0,
+            kept: Vec::new(),
+        };
         let mut robot =
             Objective::new(self.guide, studies, Tracks::Robot, base.clone(), self.progress);
         robot.axes = axes.to_vec();
@@ -97,6 +106,18 @@ impl<'a> Fitter<'a> {
     }
 
     fn fit_objects(&self, mut objective: Objective<'a>, solution: &mut Solution<'a>) -> Result<()> {
+        if objective.axes.is_empty() {
+            return Ok(());
+        }
+        let unfitted = self.misfit(&objective, objective.base.clone())?;
+        // An engine may switch its method as soon as a parameter leaves zero, as Rapier does with
+        // restitution. A search that starts just inside the bound would never find its way back.
+        for axis in std::mem::take(&mut objective.axes) {
+            let nudged =
+                Axis::values(std::slice::from_ref(&axis), &[axis.start()], &objective.base);
+            let jumps = axis.began_on_bound() && self.misfit(&objective, nudged)? > JUMP * unfitted;
+            if jumps { &mut solution.kept } else { &mut objective.axes }.push(axis);
+        }
         if 8 * objective.axes.len() <= self.budget {
             let mut matters = self.effects(&objective)?.into_iter();
             solution.evaluations += 2 * objective.axes.len();
@@ -119,9 +140,19 @@ impl<'a> Fitter<'a> {
             self.memo,
         )?;
         solution.evaluations += polished.evaluations;
+        if polished.loss.min(best.loss) > unfitted && objective.axes.iter().all(Axis::is_centred) {
+            solution.kept.append(&mut objective.axes);
+            return Ok(());
+        }
         solution.values = objective.values(&polished.point);
         solution.stages.push(Stage { objective, point: polished.point, smooth: false });
         Ok(())
+    }
+
+    fn misfit(&self, objective: &Objective, values: Values) -> Result<f64> {
+        let key = ("misfit", objective.key(), values.clone());
+        let work = || Ok(vec![objective.misfit(&objective.differences(&[values])?[0])]);
+        Ok(self.memo.recall(&key, work)?[0])
     }
 
     /// Whether each axis moves the objective's tracks at all.

@@ -167,12 +167,18 @@ impl Plan<'_> {
         let solution = fitter.fit(&studies, &axes, before, true)?;
 
         progress.begin(&format!("intervals for {}", engine.name()), 2 * axes.len() + 4);
-        let described = solution
+        let mut described = solution
             .stages
             .iter()
             .map(|stage| describe(stage, self.seed))
             .collect::<Result<Vec<_>>>()?
             .concat();
+        let kept = |axis: &Axis| Fitted {
+            no_effect: false,
+            at_bound: axis.began_on_bound(),
+            ..untouched(axis)
+        };
+        described.extend(solution.kept.iter().map(kept));
         let of_axis = |axis: &Axis| {
             described
                 .iter()
