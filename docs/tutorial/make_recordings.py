@@ -5,6 +5,10 @@ Run it in this folder. It needs only Python's standard library, and always write
 
 import math
 import random
+from collections.abc import Callable, Sequence
+
+Numbers = Sequence[float]
+Rows = Sequence[Numbers]
 
 # The "real" arm: what the tutorial's calibration has to find.
 LATENCY, LAG, GAIN = 0.04, 0.06, 6.0  # s, s, 1/s
@@ -25,7 +29,7 @@ LOG_RATE, CAMERA_RATE, PERIOD, STEP = 50, 50, 0.01, 1e-4  # Hz, Hz, s, s
 NOISE_MM, NOISE_RAD = 0.2, 0.001
 
 
-def between(rows, time, ease=lambda share: share):
+def between(rows: Rows, time: float, ease: Callable[[float], float] = float) -> Numbers:
     for before, after in zip(rows, rows[1:]):
         if time < after[0]:
             share = ease((time - before[0]) / (after[0] - before[0]))
@@ -33,9 +37,12 @@ def between(rows, time, ease=lambda share: share):
     return list(rows[-1][1:])
 
 
-def write_log():
+def smooth(share: float) -> float:
+    return (1 - math.cos(math.pi * share)) / 2
+
+
+def write_log() -> Rows:
     times = [row / LOG_RATE for row in range(round(POSES[-1][0] * LOG_RATE) + 1)]
-    smooth = lambda share: (1 - math.cos(math.pi * share)) / 2
     rows = [[time] + [round(x, 2) for x in between(POSES, time, smooth)] for time in times]
     with open("commands.csv", "w") as file:
         print("time", *(f"{joint} [deg]" for joint in JOINTS), sep=",", file=file)
@@ -44,7 +51,7 @@ def write_log():
     return [[row[0], *map(math.radians, row[1:])] for row in rows]
 
 
-def follow(log):
+def follow(log: Rows) -> Rows:
     """The joints' readings at each step: a velocity loop, a dead time and a first-order lag."""
     angles, speeds, sent, history = log[0][1:], [0.0] * 4, [], []
     tick, delay = round(PERIOD / STEP), round(LATENCY / STEP)
@@ -59,12 +66,12 @@ def follow(log):
     return history
 
 
-def turn(axis, angle):
+def turn(axis: Numbers, angle: float) -> Numbers:
     """A quaternion x, y, z, w."""
     return (*(part * math.sin(angle / 2) for part in axis), math.cos(angle / 2))
 
 
-def times(p, q):
+def times(p: Numbers, q: Numbers) -> Numbers:
     (a, b, c, d), (x, y, z, w) = p, q
     return (
         d * x + a * w + b * z - c * y,
@@ -74,12 +81,12 @@ def times(p, q):
     )
 
 
-def moved(position, rotation, offset):
+def moved(position: Numbers, rotation: Numbers, offset: Numbers) -> Numbers:
     inverse = (-rotation[0], -rotation[1], -rotation[2], rotation[3])
     return [p + o for p, o in zip(position, times(times(rotation, (*offset, 0)), inverse))]
 
 
-def seen(angles):
+def seen(angles: Numbers) -> tuple[Numbers, Numbers]:
     """The marker's position and rotation in Motive's axes, whose y is up."""
     y_up = turn(X, -math.pi / 2)
     position, rotation = moved((0, 0, 0), y_up, BASE), times(y_up, turn(Z, HEADING))
@@ -89,7 +96,7 @@ def seen(angles):
     return moved(position, rotation, MARKER), rotation
 
 
-def write_take(number, history):
+def write_take(number: int, history: Rows) -> None:
     """A Motive export, begun by hand a little before the commands, with one dropout."""
     chance = random.Random(number)
     lead, lost = chance.uniform(0.3, 1.2), chance.randrange(100, 300)
