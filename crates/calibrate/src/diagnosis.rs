@@ -29,7 +29,7 @@ pub fn mean_errors(
                         let mut row = Row::new("", "");
                         simulated
                             .iter()
-                            .for_each(|simulated| drop(study.score(simulated, None, &mut row)));
+                            .for_each(|simulated| drop(study.score(simulated, &mut row)));
                         (0..tracks).map(move |track| {
                             row.scores.get(track).map_or(f64::NAN, |score| score.mean_mm)
                         })

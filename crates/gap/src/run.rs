@@ -127,9 +127,9 @@ fn score_published(study: &Study, run: &PublishedRun) -> Result<Scored> {
     let paths = study.read_published(run)?;
     let simulated = study.sample(0, &paths, None, None);
     let mut row = Row::new(&format!("published:{}", run.name), "nominal");
-    let resampled = study.score(&simulated, None, &mut row);
+    let resampled = study.score(&simulated, &mut row);
     if row.status == Status::Ok {
-        row.series = study.series(&simulated, None);
+        row.series = study.series(&simulated);
     }
     Ok(Scored { row, resampled, paths })
 }
@@ -137,7 +137,7 @@ fn score_published(study: &Study, run: &PublishedRun) -> Result<Scored> {
 fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> Result<Scored> {
     let engine = &*candidate.engine;
     let mut experiment = study.experiment(&candidate.values);
-    let (tracks, exact) = (experiment.tracked.len(), study.exact(&experiment)?);
+    let tracks = experiment.tracked.len();
     experiment.tracked.extend(replay.iter().flat_map(|replay| &replay.bodies));
     let mut row = Row::new(engine.name(), &candidate.params);
     row.fitted_on_reference = candidate.fitted_on_reference;
@@ -156,10 +156,10 @@ fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> 
             });
         }
     };
-    let resampled = study.score(&simulated, exact.as_ref(), &mut row);
+    let resampled = study.score(&simulated, &mut row);
     let paths = &simulated.rollouts[0].paths;
     if row.status == Status::Ok {
-        row.series = study.series(&simulated, exact.as_ref());
+        row.series = study.series(&simulated);
         row.cost = Some(study.cost(engine, &experiment, &simulated.rollouts));
         count_iterations(&simulated, &mut row);
         row.audit = audit_closed_form(study, engine, &experiment).ok().flatten();

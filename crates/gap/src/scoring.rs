@@ -78,15 +78,20 @@ impl Study {
         }
     }
 
+    /// What each case of a simulation is scored against.
+    fn truth_for<'a>(&'a self, simulated: &'a Simulated) -> Vec<&'a Sampled> {
+        simulated.exact.as_ref().map_or_else(|| self.recorded(), |exact| vec![exact])
+    }
+
     /// Fills in a row's status and scores. Returns its ranking error, in mm, in each resample.
-    pub fn score(&self, simulated: &Simulated, exact: Option<&Sampled>, row: &mut Row) -> Vec<f64> {
+    pub fn score(&self, simulated: &Simulated, row: &mut Row) -> Vec<f64> {
         if simulated.diverged_at.is_some() {
             (row.status, row.diverged_at) = (Status::Diverged, simulated.diverged_at);
             let (diverged, all) = (simulated.diverged, simulated.cases.len());
             row.note = (all > 1).then(|| format!("{diverged} of {all} trials diverged"));
             return Vec::new();
         }
-        let real = exact.map_or_else(|| self.recorded(), |exact| vec![exact]);
+        let real = self.truth_for(simulated);
         let (tracks, mut ranking, mut missed) = (self.scenario.tracks.len(), Vec::new(), 0);
         for track in (0..tracks).filter(|_| !real.is_empty()) {
             let scores = real.iter().zip(&simulated.cases).map(|(real, simulated)| {
@@ -137,8 +142,8 @@ impl Study {
     }
 
     /// Each track's curves: the first case's poses, and errors averaged over the cases.
-    pub(crate) fn series(&self, simulated: &Simulated, exact: Option<&Sampled>) -> Vec<Series> {
-        let real = exact.map_or_else(|| self.recorded(), |exact| vec![exact]);
+    pub(crate) fn series(&self, simulated: &Simulated) -> Vec<Series> {
+        let real = self.truth_for(simulated);
         let of_track = |track: usize| {
             let shown = &simulated.cases[0][track];
             let all: Vec<_> = real

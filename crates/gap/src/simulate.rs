@@ -19,6 +19,8 @@ const TIMED_TRIALS: usize = 24;
 pub struct Simulated {
     /// Each case, sampled like its ground truth.
     pub cases: Vec<Sampled>,
+    /// The exact poses, if the study has a closed form.
+    pub exact: Option<Sampled>,
     /// When the first case to diverge did so, in s.
     pub diverged_at: Option<f64>,
     /// How many cases diverged.
@@ -124,7 +126,7 @@ impl Study {
             let mut rollout = rollout?;
             let paths = Experiment::record(experiment, &rollout.paths);
             let mut simulated =
-                self.sample(case, &paths, self.exact(experiment)?.as_ref(), rollout.diverged_at);
+                self.sample(case, &paths, self.exact(experiment)?, rollout.diverged_at);
             if case > 0 {
                 rollout.paths = Vec::new();
             }
@@ -139,7 +141,7 @@ impl Study {
         &self,
         case: usize,
         paths: &[Trajectory],
-        exact: Option<&Sampled>,
+        exact: Option<Sampled>,
         blew_up: Option<f64>,
     ) -> Simulated {
         let times = self.times(case);
@@ -153,9 +155,10 @@ impl Study {
                 paths.iter().map(|path| times.iter().map(|&t| path.at(t)).collect()).collect(),
             )
         };
-        let diverged_at = self.went_astray(case, paths, exact).or(blew_up);
+        let diverged_at = self.went_astray(case, paths, exact.as_ref()).or(blew_up);
         Simulated {
             cases: vec![sampled],
+            exact,
             diverged_at,
             diverged: diverged_at.iter().len(),
             zero,

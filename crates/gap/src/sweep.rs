@@ -156,12 +156,11 @@ impl SweepPlan<'_> {
             row.cell = Some(batch.line * self.cells.count + batch.combinations[k]);
             (row.values, row.fitted_on_reference) = (varied[k].clone(), *fitted_on_reference);
             // One cell's values must not end the sweep, even if they are of no use.
-            let exact = study.exact(&experiments[k]);
-            match simulated.and_then(|simulated| Ok((simulated, exact?))) {
+            match simulated {
                 Err(Error::Input(cause)) => mark_refused(&mut row, Error::Unsupported(cause))?,
                 Err(error) => mark_refused(&mut row, error)?,
-                Ok((simulated, exact)) => {
-                    study.score(&simulated, exact.as_ref(), &mut row);
+                Ok(simulated) => {
+                    study.score(&simulated, &mut row);
                     if row.status == Status::Ok {
                         let key = (batch.line, batch.numerics);
                         let known = costs.lock().expect("no holder panics").get(&key).copied();

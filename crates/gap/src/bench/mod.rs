@@ -115,7 +115,7 @@ impl Contender<'_> {
         let simulated =
             self.study.simulate(&*engine, &experiments).into_iter().collect::<Result<Vec<_>>>()?;
         let mut row = Row::new("", "");
-        self.study.score(&simulated[0], self.study.exact(&experiments[0])?.as_ref(), &mut row);
+        self.study.score(&simulated[0], &mut row);
         Ok(Lap::of(simulated.iter().flat_map(|simulated| &simulated.rollouts), row.error_mm()))
     }
 
