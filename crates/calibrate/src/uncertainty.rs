@@ -11,6 +11,7 @@ use nalgebra::{DMatrix, DVector};
 use realgap_gap::{Truth, resamples};
 use realgap_model::{Error, Result, Vector};
 use realgap_results::Fitted;
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::Axis;
 use crate::fit::{NO_EFFECT, Stage};
@@ -39,9 +40,9 @@ pub fn untouched(axis: &Axis) -> Fitted {
     }
 }
 
-/// The 97.5% point of Student's t, by its series in 1/ν (Abramowitz and Stegun 26.7.5).
+/// The 97.5% point of Student's t. A single run has no freedom, and gets no interval.
 fn student_quantile(freedom: f64) -> f64 {
-    [1.59, 2.556, 2.823, 2.372, 1.96].iter().fold(0.0, |sum, term| sum / freedom + term)
+    StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975))
 }
 
 /// Each term's difference at the optimum, and with each axis moved down and up.
