@@ -114,7 +114,7 @@ fn it_names_parameters_that_do_nothing_trade_off_or_end_at_a_bound() {
 }
 
 #[test]
-fn a_wrong_command_is_found_shown_as_a_correction_and_blamed_for_the_gap() {
+fn a_wrong_command_is_flagged_and_is_corrected_only_if_the_scenario_allows_it() {
     let lab = Lab::new();
     record(
         &lab,
@@ -123,6 +123,12 @@ fn a_wrong_command_is_found_shown_as_a_correction_and_blamed_for_the_gap() {
         4,
         3,
     );
+    assert!(lab.says("calibrate s.toml --out out").contains("Suspect command: from 0 s"));
+    assert!(
+        lab.results("out").corrections.is_empty()
+            && !lab.read("out/params.toml").contains("correction")
+    );
+    lab.write("s.toml", format!("{ARM}controller.infer_corrections = true"));
     assert!(lab.ok("calibrate s.toml --out out").contains("Correction"));
     let results = lab.results("out");
     let [correction] = &results.corrections[..] else { panic!("{:?}", results.corrections) };
@@ -133,7 +139,9 @@ fn a_wrong_command_is_found_shown_as_a_correction_and_blamed_for_the_gap() {
     let diagnosis = &results.diagnoses[0];
     let explained: f64 = diagnosis.shares_mm.iter().map(|share| share.1).sum();
     assert!(
-        (explained + diagnosis.noise_mm + diagnosis.unexplained_mm - diagnosis.gap_mm).abs() < 1e-9
+        (explained + diagnosis.noise_mm.unwrap() + diagnosis.unexplained_mm - diagnosis.gap_mm)
+            .abs()
+            < 1e-9
     );
     assert!(
         diagnosis.shares_mm[0].0 == realgap::model::Cause::Command
@@ -147,6 +155,18 @@ fn a_wrong_command_is_found_shown_as_a_correction_and_blamed_for_the_gap() {
         find(&held_out, &["calibrated"])["mean_mm"]
     );
     lab.ok("inspect out/model/s/robot.urdf");
+}
+
+#[test]
+fn a_note_is_printed_under_the_scenario_that_it_is_about() {
+    let lab = Lab::new();
+    record(&lab, ARM, &[], 2, 6);
+    std::fs::rename(lab.path("runs"), lab.path("fine")).unwrap();
+    lab.write("fine.toml", ARM.replace("runs/", "fine/"));
+    record(&lab, ARM, &[("correction.s.1.joint_2", 8_f64.to_radians())], 2, 7);
+    lab.ok("calibrate fine.toml s.toml --fit actuator.lag --no-left-out --out out");
+    let notes = Vec::from_iter(lab.results("out").scenarios.iter().map(|own| own.notes.len()));
+    assert_eq!(notes, [0, 1]);
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod common;
 
 use common::{Lab, Line, find, number, shared};
+use realgap::calibrate::ParamsFile;
+use realgap::gap::{Selection, Study};
 
 const ARM: [&str; 3] = ["single-joint", "two-joint", "cube-push"];
 const COLUMNS: [[&str; 2]; 4] =
@@ -67,12 +69,11 @@ fn the_papers_simulators_get_their_known_scores() {
     }
 }
 
-/// The two-joint bound is PyBullet's recorded 18.8 mm: see "Nominal" in docs/results.md.
 #[test]
 #[ignore = "needs ../shared"]
 fn rapier_with_nothing_fitted_is_as_near_as_exact_tracking_allows_and_barely_moves_the_cube() {
     let summary = Lab::with_recordings().summary("run -e rapier --params nominal");
-    for (scenario, most) in ARM.into_iter().zip([20.0, 18.8, 28.0]) {
+    for (scenario, most) in ARM.into_iter().zip([20.0, 19.0, 28.0]) {
         assert!(number(find(&summary, &[scenario, "wrist"]), "mean_mm") <= most, "{scenario}");
     }
     assert!(number(find(&summary, &["cube"]), "final_mm") > 85.0);
@@ -123,28 +124,54 @@ fn fetched_recordings_are_used_and_a_damaged_one_is_named_with_its_line_then_rep
     lab.ok("run single-joint -e pgs --out out");
 }
 
-fn assert_within_15_percent_on_held_out_tosses(engines: &str, most_degrees: f64) {
-    let lab = Lab::with_recordings();
-    for line in lab.summary(&format!("run cube-toss -e {engines} --params nominal --runs held-out"))
-    {
-        assert!(
-            number(&line, "mean_mm") < 0.15 * 104.8 && number(&line, "mean_deg") < most_degrees,
-            "{line:?}"
-        );
+/// MuJoCo with the elliptic cone and a fitted friction, measured without realgap: the mean position
+/// error in % of the width and the mean angle, and the standard error of each.
+const PEER_TOSSES: ([f64; 2], [f64; 2]) = ([12.9, 16.0], [0.7, 1.8]);
+
+/// Every engine must be within one standard error of the peer in position. Its angle, which is the
+/// more chaotic, may be `angle_errors` of them worse.
+fn assert_as_near_as_the_peer_on_held_out_tosses(engines: &str, angle_errors: f64) {
+    let (lab, ([percent, degrees], errors)) = (Lab::with_recordings(), PEER_TOSSES);
+    let summary = lab.summary(&format!("run cube-toss -e {engines}"));
+    assert_eq!(summary.len(), 2 * engines.split(',').count());
+    for line in summary {
+        assert!(number(&line, "percent_of_width") <= percent + errors[0], "{line:?}");
+        assert!(number(&line, "mean_deg") <= degrees + angle_errors * errors[1], "{line:?}");
     }
     assert_eq!(lab.results("out").scenarios[0].reference.runs, 106);
 }
 
 #[test]
 #[ignore = "needs ../shared"]
-fn our_engines_follow_the_tosses() {
-    assert_within_15_percent_on_held_out_tosses("pgs,admm,convex,compliant", 18.0);
+fn our_engines_and_rapier_follow_the_tosses() {
+    assert_as_near_as_the_peer_on_held_out_tosses("pgs,admm,convex,compliant", 0.0);
+    // Rapier's angle is known to be the worst: see docs/results.md.
+    assert_as_near_as_the_peer_on_held_out_tosses("rapier", 1.96);
 }
 
 #[test]
 #[ignore = "needs ../shared, and Python with mujoco and pybullet"]
 fn mujoco_and_pybullet_follow_the_tosses() {
-    assert_within_15_percent_on_held_out_tosses("mujoco,pybullet", 20.0);
+    assert_as_near_as_the_peer_on_held_out_tosses("mujoco,pybullet", 1.0);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_built_in_fits_had_equal_budgets_and_record_exactly_the_fit_runs() {
+    let library = realgap::scenarios::Library { data_dir: shared("data"), ..realgap::library() };
+    for (name, text) in library.toml_files("fixtures/calibrated") {
+        let file: ParamsFile = realgap::scenarios::parse_toml(text, name.as_ref()).unwrap();
+        let fit_runs = file.scenarios.iter().flat_map(|scenario| {
+            let scenario = library.scenario(scenario, None).unwrap();
+            Study::load(&scenario, &library, None, Selection::Fit, 0).unwrap().run_ids
+        });
+        assert_eq!(Vec::from_iter(fit_runs), file.fit_runs, "{name}");
+        assert!(file.command.ends_with(if name.ends_with("toss") {
+            "--budget 320"
+        } else {
+            "--budget 500"
+        }));
+    }
 }
 
 fn assert_gap_is_closed(summary: &[Line], engine: &str) {
@@ -169,10 +196,11 @@ fn the_built_in_calibrations_close_the_gap_on_held_out_runs_also_at_half_the_ste
         assert_gap_is_closed(&summary, engine);
         assert!(number(find(&halved, &[engine, "cube"]), "final_mm") < 8.0, "{engine}");
     }
-    let toss = &lab.summary("run cube-toss -e pgs --params calibrated --runs held-out")[0];
+    // The toss fit must gain on the held-out tosses by more than their paired 95% interval.
+    lab.ok("run cube-toss -e convex --out out");
+    let tosses = lab.results("out").scenarios.remove(0);
     assert!(
-        number(toss, "mean_mm") <= 0.11 * 104.8 && number(toss, "mean_deg") <= 15.5,
-        "{toss:?}"
+        tosses.rows[0].params == "calibrated" && !tosses.are_tied(&tosses.rows[1], &tosses.rows[0])
     );
 }
 

@@ -12,7 +12,7 @@ const DT: f64 = 1e-3;
 #[test]
 fn the_default_run_scores_five_engines_against_checkpoints_and_says_so() {
     let lab = Lab::new();
-    let printed = lab.ok("run --out out");
+    let printed = lab.says("run --out out");
     assert_eq!(printed.matches("realgap data fetch collins2019").count().min(3), 3);
     assert!(!printed.contains('\u{1b}'));
     let summary = lab.csv("out/summary.csv");

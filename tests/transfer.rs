@@ -11,19 +11,27 @@ const BRIEF: &str = "--quick --seeds 1 --target pgs";
 #[test]
 fn quick_compares_every_method_within_the_budget_and_saves_policies_that_score_the_same_again() {
     let lab = Lab::new();
-    let printed = lab.ok("transfer --quick --out out");
+    let printed = lab.says("transfer --quick --out out");
     assert!(printed.contains("sim-to-sim") && printed.contains("realgap data fetch cube-toss"));
     let lines = lab.csv("out/transfer.csv");
     assert_eq!(lines.len(), realgap::transfer::METHODS.len() + 2);
+    let transfer = lab.results("out").transfer.unwrap();
     for line in &lines {
-        let [low, rate, high] = ["ci_low", "success_rate", "ci_high"].map(|key| number(line, key));
-        assert!(low <= rate && rate <= high && number(line, "real_episodes") <= 20.0, "{line:?}");
+        let last = transfer.successes.iter().rfind(|own| own.method == line["method"]).unwrap();
+        let [first, second] = last.by_seed[..] else { panic!("{last:?}") };
+        // With two seeds the standard error is half their difference, and Student's t is 12.706.
+        let (mean, margin) = ((first + second) / 2.0, 12.7062 * (first - second).abs() / 2.0);
+        let expected = [(mean - margin).max(0.0), mean, (mean + margin).min(1.0)];
+        for (key, expected) in ["ci_low", "success_rate", "ci_high"].into_iter().zip(expected) {
+            assert!((number(line, key) - expected).abs() < 1e-4, "{key} of {line:?}");
+        }
+        assert!(last.real_episodes <= 20, "{line:?}");
     }
+    assert!(printed.contains("cannot be told apart"), "two seeds can name no winner: {printed}");
     let rate = |method| number(find(&lines, &[method]), "success_rate");
     assert!(rate("none") + 0.25 < rate("oracle"));
     assert!(rate("none") + 0.25 < rate("both-ways"));
 
-    let transfer = lab.results("out").transfer.unwrap();
     assert!(transfer.widths.len() > 2 && transfer.coverage.is_none());
     for method in ["both-ways", "memory", "relational"] {
         let last = transfer.successes.iter().rfind(|success| success.method == method).unwrap();
@@ -96,6 +104,10 @@ fn regions_fitted_to_the_fit_tosses_hold_most_held_out_ones() {
     lab.ok(&format!("transfer fine-tuning {BRIEF} --out out"));
     let coverage = lab.results("out").transfer.unwrap().coverage.unwrap();
     assert_eq!(coverage.trials, 106);
-    // Four binomial standard errors below the claim, in a region smaller than the cube.
-    assert!(coverage.held >= 83 && coverage.radius_mm < 104.8, "{coverage:?}");
+    // The claim of 90% must lie within two binomial standard errors, which are 2.9 points each.
+    let share = coverage.held as f64 / 106.0;
+    assert!(
+        (share - coverage.claimed).abs() <= 2.0 * (0.9_f64 * 0.1 / 106.0).sqrt(),
+        "{coverage:?}"
+    );
 }

@@ -54,7 +54,7 @@ fn a_worker_that_crashes_gets_a_row_and_the_other_engines_keep_theirs() {
     let lab = Lab::new();
     let worker = altered_example(&lab, "answer(b\"spin\", b\"DENY\")", "sys.exit('out of cheese')");
     let summary = lab.summary(&format!("run spin -e mine,pgs {worker}"));
-    assert!(find(&summary, &["mine", "unsupported"])["note"].contains("out of cheese"));
+    assert!(find(&summary, &["mine", "failed"])["note"].contains("out of cheese"));
     assert_eq!(find(&summary, &["pgs"])["status"], "ok");
 }
 

@@ -4,6 +4,7 @@ mod commands;
 mod options;
 mod progress;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -82,6 +83,7 @@ fn execute(cli: Cli) -> Result<()> {
 
 fn main() -> ExitCode {
     let Err(error) = execute(Cli::parse()) else { return ExitCode::SUCCESS };
-    eprintln!("error: {error}");
+    // With nowhere to write the message, the status must still be right.
+    let _ = writeln!(std::io::stderr(), "error: {error}");
     ExitCode::from(if matches!(error, Error::Failure(_)) { 1 } else { 2 })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::{Args, ValueEnum};
 use realgap::calibrate::{Chosen, ParamsSource};
 use realgap::engines::{Catalogue, Engine, command_engine};
-use realgap::gap::{Candidate, Selection, Study};
+use realgap::gap::{Candidate, Selection, Study, hold_out};
 use realgap::model::{Error, Result, Value, Values};
 use realgap::scenarios::{Align, Library, Scenario};
 
@@ -71,6 +71,9 @@ pub struct Setup {
     /// How clocks are matched [default: as the scenario says]
     #[arg(long)]
     align: Option<AlignWord>,
+    /// Hold out this scenario, or these recordings (a stem, file or glob), in place of the usual split
+    #[arg(long, value_name = "NAME")]
+    hold_out: Vec<String>,
     /// Use this robot description in place of the scenario's
     #[arg(long, value_name = "FILE")]
     urdf: Option<PathBuf>,
@@ -90,6 +93,7 @@ pub struct Checked {
     pub set: Values,
     pub chosen: Chosen,
     pub align: Option<Align>,
+    names_held_out: bool,
 }
 
 fn distinct(names: &[impl AsRef<str>]) -> Vec<&str> {
@@ -116,7 +120,8 @@ impl Setup {
             |name: &str| catalogue.get(name).map_err(|_| Error::unknown("engine", name, known()));
         let engines: Vec<_> = live.into_iter().map(find).collect::<Result<_>>()?;
         let load = |name: &str| library.scenario(name, self.urdf.as_deref());
-        let scenarios: Vec<_> = distinct(scenarios).into_iter().map(load).collect::<Result<_>>()?;
+        let mut scenarios: Vec<_> =
+            distinct(scenarios).into_iter().map(load).collect::<Result<_>>()?;
         if distinct(&Vec::from_iter(scenarios.iter().map(|scenario| &scenario.name))).len()
             < scenarios.len()
         {
@@ -128,8 +133,18 @@ impl Setup {
         let set: Values =
             self.set.iter().map(|(name, text)| (name.clone(), Value::parse(text))).collect();
         let params = self.params.as_deref().map_or(params, ParamsSource::from);
+        let chosen = Chosen::new(params, set.clone(), &scenarios, &engines, library)?;
+        hold_out(&mut scenarios, &self.hold_out, library)?;
+        for scenario in &mut scenarios {
+            let fitted =
+                chosen.fits(scenario, &engines).flat_map(|file| file.fit_runs.clone()).collect();
+            if let Some(rules) = &mut scenario.reference {
+                rules.fitted_runs = fitted;
+            }
+        }
         Ok(Checked {
-            chosen: Chosen::new(params, set.clone(), &scenarios, &engines, library)?,
+            chosen,
+            names_held_out: !self.hold_out.is_empty(),
             published: published.into_iter().map(String::from).collect(),
             align: self.align.map(|word| [Align::Onset, Align::None][word as usize]),
             scenarios,
@@ -140,23 +155,32 @@ impl Setup {
 }
 
 impl Checked {
-    pub fn studies(&self, library: &Library, runs: Selection, seed: u64) -> Result<Vec<Study>> {
-        self.scenarios
-            .iter()
-            .map(|scenario| Study::load(scenario, library, self.align, runs, seed))
-            .collect()
+    /// Unless `runs` says otherwise, a scenario with a fitted row is scored on its held-out runs.
+    pub fn studies(&self, library: &Library, runs: Option<Runs>, seed: u64) -> Result<Vec<Study>> {
+        let load = |scenario: &Scenario| {
+            let has_fit = self.chosen.fits(scenario, &self.engines).next().is_some();
+            match runs {
+                None if has_fit || self.names_held_out => {
+                    Study::load_held_out(scenario, library, self.align, seed)
+                }
+                _ => Study::load(
+                    scenario,
+                    library,
+                    self.align,
+                    runs.map_or(Selection::All, Into::into),
+                    seed,
+                ),
+            }
+        };
+        self.scenarios.iter().map(load).collect()
     }
 
     /// Each study with each of its candidates.
-    pub fn lines<'a>(
-        &self,
-        studies: &'a [Study],
-        runs: Selection,
-    ) -> Result<Vec<(&'a Study, Candidate)>> {
+    pub fn lines<'a>(&self, studies: &'a [Study]) -> Result<Vec<(&'a Study, Candidate)>> {
         let mut lines = Vec::new();
         for study in studies {
             for engine in &self.engines {
-                let candidates = self.chosen.candidates(&study.scenario, engine, runs)?;
+                let candidates = self.chosen.candidates(study, engine)?;
                 lines.extend(candidates.into_iter().map(|candidate| (study, candidate)));
             }
         }

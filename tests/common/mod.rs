@@ -29,6 +29,13 @@ pub fn find<'a>(lines: &'a [Line], words: &[&str]) -> &'a Line {
     found[0]
 }
 
+#[track_caller]
+pub fn assert_has(text: &str, expected: &[&str]) {
+    for words in expected {
+        assert!(text.contains(words), "no `{words}` in:\n{text}");
+    }
+}
+
 /// An empty working folder.
 pub struct Lab {
     folder: tempfile::TempDir,
@@ -56,6 +63,31 @@ impl Lab {
             lab.write(&name, std::fs::read(folder.join(&name)).unwrap());
         }
         lab
+    }
+
+    /// With the files of a folder under `tests/`.
+    pub fn with_files(folder: &str) -> Self {
+        let (lab, root) =
+            (Self::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder));
+        let mut folders = vec![root.clone()];
+        while let Some(folder) = folders.pop() {
+            for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                match std::fs::read(&path) {
+                    Ok(bytes) => {
+                        lab.write(path.strip_prefix(&root).unwrap().to_str().unwrap(), bytes)
+                    }
+                    Err(_) => folders.push(path),
+                }
+            }
+        }
+        lab
+    }
+
+    /// Runs a command that must succeed, and gives what it printed with each run of white space
+    /// as one space.
+    #[track_caller]
+    pub fn says(&self, arguments: &str) -> String {
+        Vec::from_iter(self.ok(arguments).split_whitespace()).join(" ")
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -4,13 +4,14 @@
 use std::str::FromStr;
 
 use realgap_model::{Domain, Error, Parameter, Registry, Result, Spread, Values};
+use serde::Serialize;
 
 /// Within this many deviations of a bound, the search coordinate is bent back into the range.
 const BEND: f64 = 0.05;
 
 /// What to fit: `NAME`, `NAME=LOW:HIGH`, `NAME~MEAN,DEVIATION`, or both. A `*` in the name matches
 /// any text.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FitSpec {
     pattern: String,
     bounds: Option<[f64; 2]>,
@@ -46,6 +47,11 @@ impl FromStr for FitSpec {
 }
 
 impl FitSpec {
+    /// The name that it stands for, which may hold a `*`.
+    pub fn name(&self) -> &str {
+        &self.pattern
+    }
+
     /// An axis for each real parameter of the registry that it names.
     pub fn axes(&self, registry: &Registry) -> Result<Vec<Axis>> {
         let escaped = Vec::from_iter(self.pattern.split('*').map(glob::Pattern::escape)).join("*");
@@ -65,7 +71,7 @@ impl FitSpec {
 }
 
 /// One parameter of a search.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Axis {
     /// The parameter; its default is its value before the fit.
     pub parameter: Parameter,
@@ -129,15 +135,30 @@ impl Axis {
 
     /// Where a search starts: at the prior's mean, or just inside a bound that it lies on.
     pub fn start(&self) -> f64 {
+        self.inside_by(4.0 * BEND)
+    }
+
+    /// The search coordinate nearest to the prior's mean that is this many deviations from a bound.
+    pub(crate) fn inside_by(&self, margin: f64) -> f64 {
         let [low, high] = self.range();
-        let margin = (4.0 * BEND).min((high - low) / 2.0);
-        0.0_f64.max(low + margin).min(high - margin)
+        let (margin, bend) = (margin.min((high - low) / 2.0), self.bend());
+        let unbent = if margin < bend { (4.0 * bend * margin).sqrt() - bend } else { margin };
+        match (-low < margin, high < margin) {
+            (true, _) => low + unbent,
+            (_, true) => high - unbent,
+            _ => 0.0,
+        }
+    }
+
+    fn bend(&self) -> f64 {
+        let [low, high] = self.range();
+        BEND.min((high - low) / 4.0)
     }
 
     /// Bends any search coordinate into the range, smoothly, so that optimisers need no bounds.
     pub(crate) fn bent(&self, x: f64) -> f64 {
         let [low, high] = self.range();
-        let bend = BEND.min((high - low) / 4.0);
+        let bend = self.bend();
         let inside = |beyond_turn: f64| {
             let distance = beyond_turn.abs();
             if distance < 2.0 * bend { distance * distance / (4.0 * bend) } else { distance - bend }
@@ -167,18 +188,14 @@ impl Axis {
         [-step, step].map(|step| (self.bent(x) + step).clamp(low, high))
     }
 
-    /// Whether its prior is centred on its value before the fit, which is then a fair answer too.
-    pub(crate) fn is_centred(&self) -> bool {
-        let before = self.parameter.default.number().unwrap_or(f64::NAN);
-        (self.unbent_value(0.0) - before).abs() <= 1e-12 * before.abs()
-    }
-
     pub(crate) fn began_on_bound(&self) -> bool {
         self.bounds.iter().any(|&bound| self.parameter.default.number() == Some(bound))
     }
 
-    pub(crate) fn at_bound(&self, x: f64) -> bool {
-        self.range().iter().any(|bound| (self.bent(x) - bound).abs() < 0.02)
+    /// The bound that a search coordinate is close to, if any.
+    pub(crate) fn nearby_bound(&self, x: f64) -> Option<f64> {
+        let mut bounds = self.range().into_iter().zip(self.bounds);
+        bounds.find(|(own, _)| (self.bent(x) - own).abs() < BEND).map(|(_, value)| value)
     }
 
     /// `base`, with each axis at its search coordinate.
@@ -202,7 +219,7 @@ mod tests {
         let values: Vec<_> = (-2000..2000).map(|k| axis.value(f64::from(k) * 0.01)).collect();
         assert!(values.iter().all(|value| (0.0..=0.2).contains(value)));
         assert!(values.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.000_501));
-        assert!(axis.value(-2.0 - BEND) < 1e-12 && axis.at_bound(-2.0 - BEND));
+        assert!(axis.value(-2.0 - BEND) < 1e-12 && axis.nearby_bound(-2.0 - BEND) == Some(0.0));
         assert_eq!(axis.value(axis.start()), 0.1);
     }
 }

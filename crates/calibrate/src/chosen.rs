@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use realgap_engines::{Catalogue, Engine};
-use realgap_gap::{Candidate, Selection, Study};
+use realgap_gap::{Candidate, Study};
 use realgap_model::{Error, Registry, Result, Values, overridden};
 use realgap_results::Results;
 use realgap_scenarios::{Library, Scenario, parse_toml};
@@ -44,6 +44,22 @@ pub struct Chosen {
     source: ParamsSource,
     files: Vec<ParamsFile>,
     set: Values,
+    /// Values in a file that no scenario and no engine of this command has.
+    unmatched: Vec<String>,
+}
+
+/// Refuses a setting of an engine that is not among those in the registry.
+pub fn require_engine_of(name: &str, registry: &Registry) -> Result<()> {
+    let catalogue = Catalogue::default();
+    let owners =
+        catalogue.iter().filter(|engine| engine.parameters().iter().any(|p| p.name == name));
+    match &Vec::from_iter(owners.map(|engine| engine.name()))[..] {
+        owners @ [first, ..] if registry.find(name).is_none() => Err(Error::Input(format!(
+            "{name} is a setting of {}, and no such engine is being run; add -e {first}",
+            owners.join(", ")
+        ))),
+        _ => Ok(()),
+    }
 }
 
 impl Chosen {
@@ -64,26 +80,62 @@ impl Chosen {
         for scenario in scenarios {
             wider.check(&scenario.values).map_err(|error| error.within(scenario.path.display()))?;
         }
-        if let Some(name) =
-            set.keys().find(|name| registry.find(name).is_none() && wider.find(name).is_some())
-        {
-            let owners =
-                others.iter().filter(|engine| engine.parameters().iter().any(|p| p.name == *name));
-            let owners = Vec::from_iter(owners.map(|engine| engine.name())).join(", ");
-            return Err(Error::Input(format!(
-                "{name} is a setting of {owners}, and no such engine is being run"
-            )));
-        }
+        set.keys().try_for_each(|name| require_engine_of(name, &registry))?;
         registry.check(&set)?;
+        let mut unmatched = Vec::new();
         let files = match &source {
             ParamsSource::Nominal => Vec::new(),
-            ParamsSource::File(path) => vec![load_checked(path, scenarios, &wider)?],
+            ParamsSource::File(path) => {
+                let file = ParamsFile::load(path)?;
+                unmatched.extend(
+                    file.values.0.keys().filter(|name| registry.find(name).is_none()).cloned(),
+                );
+                vec![
+                    checked(file, scenarios, &wider)
+                        .map_err(|error| error.within(path.display()))?,
+                ]
+            }
             _ => library
                 .toml_files(CALIBRATED)
                 .map(|(name, text)| parse_toml(text, Path::new(name)))
                 .collect::<Result<_>>()?,
         };
-        Ok(Self { registry, source, files, set })
+        Ok(Self { registry, source, files, set, unmatched })
+    }
+
+    /// The file of the user's that values come from, if any.
+    pub fn file(&self) -> Option<&ParamsFile> {
+        self.files.first().filter(|_| matches!(self.source, ParamsSource::File(_)))
+    }
+
+    /// The fits that these engines get on a scenario.
+    pub fn fits<'a>(
+        &'a self,
+        scenario: &'a Scenario,
+        engines: &'a [Arc<dyn Engine>],
+    ) -> impl Iterator<Item = &'a ParamsFile> {
+        let files = engines.iter().filter_map(|engine| self.file_for(scenario, engine.name()));
+        files.filter(|file| file.is_fit())
+    }
+
+    /// What a reader must know of the user's file.
+    pub fn notes(&self) -> Vec<String> {
+        let (ParamsSource::File(path), Some(file)) = (&self.source, self.file()) else {
+            return Vec::new();
+        };
+        let (path, unmatched) = (path.display(), self.unmatched.join(", "));
+        let notes = [
+            (file.values.0.len() + self.unmatched.len() == 0, "holds no values, so its rows are nominal".into()),
+            (
+                !unmatched.is_empty(),
+                format!("has values that match no parameter of these scenarios and engines, and are not used: {unmatched}"),
+            ),
+            (
+                file.is_fit() && file.fit_runs.is_empty(),
+                "does not record the runs that it was fitted to. Held-out runs are unseen only if no recording has been added or renamed since".into(),
+            ),
+        ];
+        notes.iter().filter(|note| note.0).map(|note| format!("{path} {}.", note.1)).collect()
     }
 
     fn file_for(&self, scenario: &Scenario, engine: &str) -> Option<&ParamsFile> {
@@ -94,25 +146,20 @@ impl Chosen {
         self.files.iter().find(|file| matches!(self.source, ParamsSource::File(_)) || fits(file))
     }
 
-    /// The rows that an engine gets on a scenario, scored against this selection of its runs.
-    pub fn candidates(
-        &self,
-        scenario: &Scenario,
-        engine: &Arc<dyn Engine>,
-        runs: Selection,
-    ) -> Result<Vec<Candidate>> {
+    /// The rows that an engine gets in a study.
+    pub fn candidates(&self, study: &Study, engine: &Arc<dyn Engine>) -> Result<Vec<Candidate>> {
+        let scenario = &study.scenario;
         let nominal = matches!(self.source, ParamsSource::Nominal | ParamsSource::Both);
         let from_file = self.file_for(scenario, engine.name()).map(|file| Candidate {
             engine: engine.clone(),
             params: match &self.source {
-                ParamsSource::File(path) if file.scenarios.is_empty() => {
+                ParamsSource::File(path) if !file.is_fit() => {
                     path.file_name().unwrap_or_default().to_string_lossy().into()
                 }
                 _ => "calibrated".into(),
             },
             values: overridden(&file.values.0, &self.set),
-            fitted_on_reference: file.scenarios.contains(&scenario.name)
-                && runs != Selection::HeldOut,
+            fitted_on_reference: file.has_seen(study),
         });
         if !nominal && from_file.is_none() {
             let (engine, scenario) = (engine.name(), scenario.path.display());
@@ -129,6 +176,7 @@ impl Chosen {
 
     /// Adds to results the corrections that their rows use, and the diagnoses that still apply.
     pub fn annotate(&self, results: &mut Results, scenarios: &[Scenario]) {
+        results.notes.extend(self.notes());
         for (scenario, result) in scenarios.iter().zip(&results.scenarios) {
             let mut engines: Vec<&str> = Vec::new();
             for row in &result.rows {
@@ -163,11 +211,13 @@ impl Chosen {
 
 /// A file that was fitted to other scenarios too may hold their parameters; any other unknown name
 /// is a mistake.
-fn load_checked(path: &Path, scenarios: &[Scenario], registry: &Registry) -> Result<ParamsFile> {
-    let mut file = ParamsFile::load(path)?;
+fn checked(
+    mut file: ParamsFile,
+    scenarios: &[Scenario],
+    registry: &Registry,
+) -> Result<ParamsFile> {
     if file.scenarios.iter().any(|name| scenarios.iter().all(|scenario| scenario.name != *name)) {
         file.values.0.retain(|name, _| registry.find(name).is_some());
     }
-    registry.check(&file.values.0).map_err(|error| error.within(path.display()))?;
-    Ok(file)
+    registry.check(&file.values.0).map(|()| file)
 }

@@ -6,7 +6,7 @@
 use realgap_engines::Engine;
 use realgap_gap::{Study, Truth};
 use realgap_model::{Cause, Result, Values};
-use realgap_results::{Diagnosis, Fitted, Row};
+use realgap_results::{Diagnosis, Fitted};
 
 use crate::memo::Memo;
 
@@ -26,13 +26,8 @@ pub fn mean_errors(
                     sets.iter().map(|values| study.experiment(values)).collect();
                 let errors =
                     study.simulate(engine, &experiments).into_iter().flat_map(|simulated| {
-                        let mut row = Row::new("", "");
-                        simulated
-                            .iter()
-                            .for_each(|simulated| drop(study.score(simulated, &mut row)));
-                        (0..tracks).map(move |track| {
-                            row.scores.get(track).map_or(f64::NAN, |score| score.mean_mm)
-                        })
+                        let errors = simulated.ok().and_then(|own| study.mean_errors(&own));
+                        errors.unwrap_or_else(|| vec![f64::NAN; tracks])
                     });
                 Ok(errors.collect())
             },
@@ -105,8 +100,7 @@ pub fn diagnose(
         let runs = study.reference.runs as f64;
         let floor =
             if let Truth::Repeats(repeats) = &study.truth { repeats.floor(track) } else { None };
-        let noise_mm =
-            floor.map_or(0.0, |floor| floor.0 * 1e3 * (runs - 1.0).sqrt() / runs).min(left);
+        let noise_mm = floor.map(|floor| (floor.0 * 1e3 * (runs - 1.0).sqrt() / runs).min(left));
         let (engine, scenario) = (engine.name().into(), study.scenario.name.clone());
         Some(Diagnosis {
             engine,
@@ -115,7 +109,7 @@ pub fn diagnose(
             gap_mm,
             shares_mm,
             noise_mm,
-            unexplained_mm: left - noise_mm,
+            unexplained_mm: left - noise_mm.unwrap_or(0.0),
         })
     };
     Ok(study.scenario.tracks.iter().enumerate().filter_map(of_track).collect())

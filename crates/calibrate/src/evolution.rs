@@ -8,6 +8,10 @@ const BATCH: usize = 8;
 /// A large budget buys larger generations, and no more than this many.
 const MOST_GENERATIONS: usize = 200;
 
+/// A search has converged if the last third of its generations, of which there must be this many,
+/// gained less than this share of the loss.
+const STALL: (usize, f64) = (6, 0.01);
+
 /// The best point that a search tried.
 #[derive(Clone, Debug)]
 pub struct Minimum {
@@ -17,6 +21,8 @@ pub struct Minimum {
     pub loss: f64,
     /// How many points the search tried.
     pub evaluations: usize,
+    /// Whether it had stopped gaining when it ended.
+    pub converged: bool,
 }
 
 /// Minimises a loss from `start`, with first steps of size `step`, trying at most `budget` points
@@ -30,8 +36,13 @@ pub fn minimise(
 ) -> Result<Minimum> {
     let population =
         budget.div_ceil(MOST_GENERATIONS).max(2 * BATCH).next_multiple_of(BATCH).min(budget.max(4));
-    let mut best =
-        Minimum { point: start.into(), loss: losses(&[start.into()])?[0], evaluations: 1 };
+    let mut best = Minimum {
+        point: start.into(),
+        loss: losses(&[start.into()])?[0],
+        evaluations: 1,
+        converged: false,
+    };
+    let mut history = Vec::new();
     let mut known: Vec<f64> = Vec::new();
     while !start.is_empty() && known.len() + population <= budget {
         // The crate asks for one loss at a time. So its search is replayed from the same seed with
@@ -54,7 +65,7 @@ pub fn minimise(
         while search.function_evals() <= known.len() && search.next().is_none() {}
         drop(search);
         if generation.is_empty() {
-            break;
+            return Ok(Minimum { converged: true, ..best });
         }
         for (point, loss) in generation.iter().zip(losses(&generation)?) {
             known.push(if loss.is_finite() { loss } else { f64::MAX });
@@ -63,7 +74,10 @@ pub fn minimise(
             }
         }
         best.evaluations += generation.len();
+        history.push(best.loss);
     }
+    best.converged = history.len() >= STALL.0
+        && history[2 * history.len() / 3 - 1] - best.loss <= STALL.1 * best.loss.abs();
     Ok(best)
 }
 

@@ -15,6 +15,10 @@ pub fn export_model(scenario: &Scenario, values: &Values) -> Vec<(String, String
         let body = &mut scene.bodies[motor.body];
         body.parent_from_body *= body.joint.kind.displacement(offset);
         body.joint.limits = body.joint.limits.map(|limits| limits.map(|limit| limit - offset));
+        let mimics = scene.bodies.iter_mut().filter_map(|body| body.joint.mimic.as_mut());
+        for mimic in mimics.filter(|mimic| mimic.leader == motor.body) {
+            mimic.offset += mimic.multiplier * offset;
+        }
     }
     let mut exports = vec![(
         "scene.xml".to_owned(),

@@ -1,8 +1,9 @@
-//! One engine's fit, in two stages.
+//! One engine's fit, in two stages that share one budget.
 //!
 //! What moves the robot is fitted first, by least squares against the robot's tracks. Engines agree
 //! in free motion, so a fast *guide* engine does that stage for all, and an engine repeats it only
 //! if it disagrees. The rest is then fitted by CMA-ES against every track, in the engine itself.
+//! A stage, or a whole fit, that ends worse than it began is discarded.
 
 use realgap_engines::Engine;
 use realgap_gap::{Progress, Study};
@@ -13,14 +14,16 @@ use crate::memo::Memo;
 use crate::objective::{Objective, Tracks, has_loose_track};
 use crate::{Axis, minimise};
 
-/// A parameter that moves the tracks by less than this, in mm for each deviation, has no effect.
-pub const NO_EFFECT: f64 = 0.002;
 /// An engine whose robot is this near to the guide's, in mm, takes over the guide's fit.
 const AGREEMENT: f64 = 0.3;
 /// A parameter stays on its bound if the least step off it makes the loss this many times larger.
 const JUMP: f64 = 1.25;
 /// The size of CMA-ES's first steps, in deviations.
 const FIRST_STEP: f64 = 0.7;
+/// Distances from a bound, in deviations, that are tried when the usual start is worse than none.
+const MARGINS: [f64; 4] = [0.002, 0.02, 0.2, 2.0];
+/// A polish that gains more than this share of the loss shows that the loss is smooth there.
+const SMOOTH_GAIN: f64 = 0.01;
 
 pub struct Fitter<'a> {
     pub engine: &'a dyn Engine,
@@ -39,14 +42,13 @@ pub struct Stage<'a> {
 }
 
 pub struct Solution<'a> {
+    /// Those that improved on their start.
     pub stages: Vec<Stage<'a>>,
     pub values: Values,
-    /// Parameter sets tried in the engine itself.
+    /// Parameter sets tried, in the engine and in the guide.
     pub evaluations: usize,
-    /// Those tried in the guide.
-    pub guided: usize,
-    /// Parameters that matter, but are best left as they were.
-    pub kept: Vec<Axis>,
+    /// Whether every search converged within the budget.
+    pub converged: bool,
 }
 
 impl<'a> Fitter<'a> {
@@ -58,113 +60,186 @@ impl<'a> Fitter<'a> {
         base: &Values,
         with_objects: bool,
     ) -> Result<Solution<'a>> {
-        let mut solution = Solution {
-            stages: Vec::new(),
-            values: base.clone(),
-            evaluations: 0,
-            guided: 0,
-            kept: Vec::new(),
+        let mut solution =
+            Solution { stages: Vec::new(), values: base.clone(), evaluations: 0, converged: true };
+        let objective = |engine, studies: &[&'a Study], tracks, base: &Values| {
+            Objective::new(engine, studies, tracks, base.clone(), self.progress)
         };
-        let mut robot =
-            Objective::new(self.guide, studies, Tracks::Robot, base.clone(), self.progress);
-        robot.axes = axes.to_vec();
-        let moves_robot = self.effects(&robot)?;
+        let mut robot = objective(self.guide, studies, Tracks::Robot, base);
+        let moves_robot = if robot.terms.is_empty() {
+            vec![false; axes.len()]
+        } else {
+            let start = Axis::values(axes, &Vec::from_iter(axes.iter().map(Axis::start)), base);
+            self.screen(&robot, axes, &start, &mut solution)?
+        };
         let (smooth, rough): (Vec<_>, Vec<_>) =
-            (axes.iter().zip(moves_robot)).partition(|(axis, moves)| {
+            (axes.iter().cloned().zip(moves_robot)).partition(|(axis, moves)| {
                 *moves && !matches!(axis.parameter.cause, Cause::Contact | Cause::Numerics)
             });
-        robot.axes = smooth.into_iter().map(|(axis, _)| axis.clone()).collect();
-        if !robot.axes.is_empty() {
-            let guided = descend(&robot, &robot.start(), self.budget, self.memo)?;
-            let mut point = guided.point;
-            solution.guided = guided.evaluations;
-            if !self.agrees_with_guide(&mut robot, &point)? {
-                robot.engine = self.engine;
-                let refined = descend(&robot, &point, self.budget / 2, self.memo)?;
-                (point, solution.evaluations) = (refined.point, refined.evaluations);
-            }
-            solution.values = robot.values(&point);
-            solution.stages.push(Stage { objective: robot, point, smooth: true });
-        }
         // Scenarios of the robot alone count again only if contact can move the robot.
-        let all = rough.iter().any(|(_, moves)| *moves)
-            || !studies.iter().any(|study| has_loose_track(study));
-        let touched: Vec<_> =
-            studies.iter().copied().filter(|study| all || has_loose_track(study)).collect();
-        let mut objects = Objective::new(
-            self.engine,
-            &touched,
-            Tracks::All,
-            solution.values.clone(),
-            self.progress,
-        );
-        objects.axes = rough.into_iter().map(|(axis, _)| axis.clone()).collect();
-        if with_objects || all {
+        let contact_moves_robot = rough.iter().any(|(_, moves)| *moves);
+        let mut touched: Vec<_> =
+            studies.iter().copied().filter(|own| has_loose_track(own)).collect();
+        let has_second_stage = contact_moves_robot || (with_objects && !touched.is_empty());
+        if contact_moves_robot || touched.is_empty() {
+            touched = studies.into();
+        }
+        robot.axes = smooth.into_iter().map(|(axis, _)| axis).collect();
+        let reserve = if has_second_stage && !rough.is_empty() { self.budget / 3 } else { 0 };
+        self.fit_robot(robot, reserve, &mut solution)?;
+        if with_objects || contact_moves_robot {
+            let mut objects = objective(self.engine, &touched, Tracks::All, &solution.values);
+            objects.axes = rough.into_iter().map(|(axis, _)| axis).collect();
             self.fit_objects(objects, &mut solution)?;
         }
+        let tracks = if with_objects { Tracks::All } else { Tracks::Robot };
+        if !self.improves(&objective(self.engine, studies, tracks, base), &solution.values)? {
+            (solution.stages, solution.values) = (Vec::new(), base.clone());
+        }
         Ok(solution)
+    }
+
+    fn left(&self, solution: &Solution) -> usize {
+        self.budget.saturating_sub(solution.evaluations)
+    }
+
+    /// The first stage, which leaves `reserve` tries of the budget unspent.
+    fn fit_robot(
+        &self,
+        mut robot: Objective<'a>,
+        reserve: usize,
+        solution: &mut Solution<'a>,
+    ) -> Result<()> {
+        if robot.axes.is_empty() {
+            return Ok(());
+        }
+        let mut point = self.start_of(&robot, solution)?;
+        for engine in [self.guide, self.engine] {
+            robot.engine = engine;
+            let budget = self.left(solution).saturating_sub(reserve);
+            let found = descend(&robot, (&point, f64::INFINITY), budget, self.memo)?;
+            solution.evaluations += found.evaluations;
+            (point, solution.converged) = (found.point, found.converged);
+            if engine.name() == self.engine.name() || self.agrees_with_guide(&mut robot, &point)? {
+                break;
+            }
+        }
+        self.adopt(Stage { objective: robot, point, smooth: true }, solution)
+    }
+
+    /// A start just inside each bound. If that is worse than no fit, the step off a bound is too
+    /// large for this robot, so each parameter that begins on one tries several distances from it.
+    fn start_of(&self, objective: &Objective, solution: &mut Solution) -> Result<Vec<f64>> {
+        let (axes, mut point) = (&objective.axes, objective.start());
+        let on_bounds = Vec::from_iter((0..axes.len()).filter(|&k| axes[k].began_on_bound()));
+        let tries = MARGINS.len() * on_bounds.len();
+        if 4 * tries > self.left(solution) || self.improves(objective, &objective.values(&point))? {
+            return Ok(point);
+        }
+        on_bounds.iter().for_each(|&k| point[k] = axes[k].inside_by(MARGINS[0]));
+        for k in on_bounds {
+            let points = MARGINS.map(|margin| {
+                let mut point = point.clone();
+                point[k] = axes[k].inside_by(margin);
+                point
+            });
+            let losses = self.losses(objective, &points)?.into_iter().zip(points);
+            point = losses.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are margins").1;
+        }
+        solution.evaluations += tries;
+        Ok(point)
     }
 
     fn fit_objects(&self, mut objective: Objective<'a>, solution: &mut Solution<'a>) -> Result<()> {
         if objective.axes.is_empty() {
             return Ok(());
         }
-        let unfitted = self.misfit(&objective, objective.base.clone())?;
+        let unfitted = self.misfit(&objective, &objective.base)?;
         // An engine may switch its method as soon as a parameter leaves zero, as Rapier does with
         // restitution. A search that starts just inside the bound would never find its way back.
         for axis in std::mem::take(&mut objective.axes) {
-            let nudged =
-                Axis::values(std::slice::from_ref(&axis), &[axis.start()], &objective.base);
-            let jumps = axis.began_on_bound() && self.misfit(&objective, nudged)? > JUMP * unfitted;
-            if jumps { &mut solution.kept } else { &mut objective.axes }.push(axis);
+            if axis.began_on_bound() && self.left(solution) > 0 {
+                let least = axis.inside_by(MARGINS[0]);
+                let nudged = Axis::values(std::slice::from_ref(&axis), &[least], &objective.base);
+                solution.evaluations += 1;
+                if self.misfit(&objective, &nudged)? > JUMP * unfitted {
+                    continue;
+                }
+            }
+            objective.axes.push(axis);
         }
-        if 8 * objective.axes.len() <= self.budget {
-            let mut matters = self.effects(&objective)?.into_iter();
-            solution.evaluations += 2 * objective.axes.len();
-            objective.axes.retain(|_| matters.next() == Some(true));
-        }
+        let start = objective.values(&objective.start());
+        let mut matters = self.screen(&objective, &objective.axes, &start, solution)?.into_iter();
+        let idle = Vec::from_iter(objective.axes.extract_if(.., |_| matters.next() == Some(false)));
         if objective.axes.is_empty() {
             return Ok(());
         }
-        // The last eighth of the budget polishes the best point, as far as the loss is smooth there.
-        let left = self.budget.saturating_sub(solution.evaluations + 1);
-        let losses = |points: &[Vec<f64>]| {
-            self.memo.recall(&(objective.key(), points), || objective.losses(points))
-        };
-        let best = minimise(&objective.start(), FIRST_STEP, left - left / 8, self.seed, losses)?;
-        solution.evaluations += best.evaluations;
-        let polished = descend(
-            &objective,
-            &best.point,
-            self.budget.saturating_sub(solution.evaluations),
-            self.memo,
-        )?;
-        solution.evaluations += polished.evaluations;
-        if polished.loss.min(best.loss) > unfitted && objective.axes.iter().all(Axis::is_centred) {
-            solution.kept.append(&mut objective.axes);
+        let Some(left) = self.left(solution).checked_sub(1) else {
+            solution.converged = false;
             return Ok(());
+        };
+        // The last eighth of the budget polishes the best point, as far as the loss is smooth there.
+        let losses = |points: &[Vec<f64>]| self.losses(&objective, points);
+        let mut best =
+            minimise(&objective.start(), FIRST_STEP, left - left / 8, self.seed, losses)?;
+        solution.evaluations += best.evaluations;
+        // What had no effect at the start may have one now, such as a slope once the block slides.
+        if !idle.is_empty() && 4 * idle.len() <= self.left(solution) {
+            let matters =
+                self.screen(&objective, &idle, &objective.values(&best.point), solution)?;
+            for (axis, _) in idle.into_iter().zip(matters).filter(|(_, matters)| *matters) {
+                best.point.push(axis.start());
+                objective.axes.push(axis);
+            }
         }
-        solution.values = objective.values(&polished.point);
-        solution.stages.push(Stage { objective, point: polished.point, smooth: false });
+        let polished =
+            descend(&objective, (&best.point, best.loss), self.left(solution), self.memo)?;
+        solution.evaluations += polished.evaluations;
+        let is_smooth = polished.loss < (1.0 - SMOOTH_GAIN) * best.loss;
+        solution.converged &= if is_smooth { polished.converged } else { best.converged };
+        self.adopt(Stage { objective, point: polished.point, smooth: false }, solution)
+    }
+
+    /// Takes over a stage's values, unless they are no better than those it began with.
+    fn adopt(&self, stage: Stage<'a>, solution: &mut Solution<'a>) -> Result<()> {
+        let values = stage.objective.values(&stage.point);
+        if self.improves(&stage.objective, &values)? {
+            solution.values = values;
+            solution.stages.push(stage);
+        }
         Ok(())
     }
 
-    fn misfit(&self, objective: &Objective, values: Values) -> Result<f64> {
-        let key = ("misfit", objective.key(), values.clone());
-        let work = || Ok(vec![objective.misfit(&objective.differences(&[values])?[0])]);
-        Ok(self.memo.recall(&key, work)?[0])
+    fn improves(&self, objective: &Objective, values: &Values) -> Result<bool> {
+        Ok(self.misfit(objective, values)? < self.misfit(objective, &objective.base)?)
     }
 
-    /// Whether each axis moves the objective's tracks at all.
-    fn effects(&self, objective: &Objective) -> Result<Vec<bool>> {
-        let distances = self.memo.recall(&("effects", objective.key()), || {
-            let sides = objective.either_side(&objective.start(), 1.0)?;
-            Ok(sides
-                .chunks(2)
-                .map(|sides| objective.distance(&sides[0], &sides[1]) / 2.0)
-                .collect())
-        })?;
-        Ok(distances.iter().map(|&distance| distance > NO_EFFECT).collect())
+    fn losses(&self, objective: &Objective, points: &[Vec<f64>]) -> Result<Vec<f64>> {
+        self.memo.recall(&(objective.key(), points), || objective.losses(points))
+    }
+
+    fn misfit(&self, objective: &Objective, values: &Values) -> Result<f64> {
+        let differences = || objective.differences(std::slice::from_ref(values));
+        let work = || Ok(vec![objective.misfit(&differences()?[0])]);
+        Ok(self.memo.recall(&("misfit", objective.key(), values), work)?[0])
+    }
+
+    /// Whether each axis moves the tracks at `centre`. All are taken to, if finding out would use
+    /// over half of what is left of the budget.
+    fn screen(
+        &self,
+        objective: &Objective,
+        axes: &[Axis],
+        centre: &Values,
+        solution: &mut Solution,
+    ) -> Result<Vec<bool>> {
+        if 4 * axes.len() > self.left(solution) {
+            return Ok(vec![true; axes.len()]);
+        }
+        solution.evaluations += 2 * axes.len();
+        let work = || Ok(objective.has_effects(axes, centre)?.into_iter().map(f64::from).collect());
+        let effects = self.memo.recall(&("effects", objective.key(), axes, centre), work)?;
+        Ok(effects.iter().map(|&effect| effect > 0.0).collect())
     }
 
     fn agrees_with_guide(&self, robot: &mut Objective<'a>, point: &[f64]) -> Result<bool> {

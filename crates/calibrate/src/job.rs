@@ -4,22 +4,24 @@ use std::path::Path;
 use std::sync::Arc;
 
 use realgap_engines::Engine;
-use realgap_gap::{Candidate, Entrant, Journal, Progress, Selection, Study, fingerprint, run};
+use realgap_gap::{Candidate, Entrant, Journal, Progress, Selection, Study, run};
+use realgap_model::checksum::fingerprint;
 use realgap_model::{Error, Result, Values};
-use realgap_results::{Calibration, Fit, Fitted, LeftOut, Results};
+use realgap_results::{Calibration, Correction, Fit, Fitted, Results};
 use realgap_scenarios::{Align, FlatValues, Library, Scenario};
 
-use crate::diagnosis::{diagnose, mean_errors};
+use crate::diagnosis::diagnose;
 use crate::fit::Fitter;
 use crate::memo::Memo;
-use crate::objective::{Objective, Tracks, has_loose_track};
+use crate::objective::{Objective, Tracks};
 use crate::settling::{Suspect, suspects};
-use crate::uncertainty::{describe, untouched};
-use crate::{Axis, FitSpec, ParamsFile};
+use crate::uncertainty::describe;
+use crate::{FitSpec, ParamsFile};
 
 /// A scenario's runs, divided into those that are fitted and those that judge the fit.
 pub struct Split {
-    pub(crate) fit: Study,
+    /// `None` if the whole scenario is held out.
+    pub(crate) fit: Option<Study>,
     /// `None` if there are too few runs to hold any out.
     held_out: Option<Study>,
 }
@@ -32,16 +34,15 @@ impl Split {
         align: Option<Align>,
         seed: u64,
     ) -> Result<Self> {
-        let mut studies =
-            Study::load_each(scenario, library, align, [Selection::Fit, Selection::HeldOut], seed)
-                .or_else(|_| Study::load_each(scenario, library, align, [Selection::Fit], seed))?;
-        let fit = studies.remove(0);
-        fit.require_recordings()?;
-        Ok(Self { fit, held_out: studies.pop() })
+        let [fit, held_out] =
+            Study::load_each(scenario, library, align, [Selection::Fit, Selection::HeldOut], seed)?;
+        let split = Self { fit, held_out };
+        split.judge().require_recordings().map(|()| split)
     }
 
-    fn judge(&self) -> &Study {
-        self.held_out.as_ref().unwrap_or(&self.fit)
+    /// The runs that a fit is scored on.
+    pub fn judge(&self) -> &Study {
+        self.held_out.as_ref().or(self.fit.as_ref()).expect("each run is in one or the other")
     }
 }
 
@@ -53,12 +54,18 @@ pub struct Plan<'a> {
     pub candidates: Vec<Candidate>,
     /// A fast engine, for fitting what moves the robot.
     pub guide: Arc<dyn Engine>,
+    /// The values that count as nominal: the user's own choices, without any fit.
+    pub nominal: Values,
+    /// The file that the candidates' values are from, if any.
+    pub start: Option<&'a ParamsFile>,
+    /// Whether to refit with each scenario left out in turn, unless a whole one is held out.
+    pub refit_left_out: bool,
     /// What to fit. If empty: the scenarios' own lists, each engine's contact settings, and any
-    /// command that the recordings contradict.
+    /// command that the recordings contradict and the scenario allows to be corrected.
     pub fit: Vec<FitSpec>,
     /// The most parameter sets that each engine may try.
     pub budget: usize,
-    /// The seed of the search and the resampling.
+    /// The seed of the search.
     pub seed: u64,
 }
 
@@ -74,6 +81,9 @@ pub struct Calibrated {
 
 /// Calibrates each engine. Progress is kept in `out`, so the same call resumes a killed one.
 pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Calibrated> {
+    if plan.studies().next().is_none() {
+        return Err(Error::Input("every run is held out, so there is nothing to fit to".into()));
+    }
     let mut inputs = Vec::new();
     for Candidate { engine, values, .. } in &plan.candidates {
         inputs.push((engine.name(), engine.version()?, values));
@@ -83,12 +93,12 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
     for spec in plan.listed()?.iter().chain(&plan.fit) {
         spec.check(&everything)?;
     }
-    let studies = Vec::from_iter(plan.splits.iter().map(|split| split.fit.fingerprint()));
+    let studies = Vec::from_iter(plan.studies().map(Study::identity));
     let memo = Memo::new(Journal::open(
         out,
         &fingerprint(&(inputs, studies, &plan.fit, plan.budget, plan.seed)),
     )?)?;
-    let (mut done, mut notes, mut entrants) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut done, mut notes, mut entrants) = (Vec::new(), Notes::default(), Vec::new());
     for candidate in &plan.candidates {
         let before = if candidate.params == "nominal" { "nominal" } else { "start" };
         entrants.push(Candidate { params: before.into(), ..candidate.clone() });
@@ -104,18 +114,19 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
             Err(error) if plan.candidates.len() == 1 || matches!(error, Error::Input(_)) => {
                 return Err(error.within(candidate.engine.name()));
             }
-            Err(error) => {
-                notes.push(format!("{} could not be fitted: {error}", candidate.engine.name()))
-            }
+            Err(error) => notes
+                .general
+                .push(format!("{} could not be fitted: {error}", candidate.engine.name())),
         }
     }
     done.sort_by(|a, b| a.0.loss_mm[1].total_cmp(&b.0.loss_mm[1]));
     let work = plan.splits.iter().map(|split| {
-        let enter = |c: &Candidate| {
-            Entrant::Live(Candidate {
-                fitted_on_reference: split.held_out.is_none() && c.params == "calibrated",
-                ..c.clone()
-            })
+        let enter = |own: &Candidate| {
+            let start_saw_it = own.params == "start"
+                && plan.start.is_some_and(|file| file.has_seen(split.judge()));
+            let fitted_on_reference =
+                start_saw_it || (split.held_out.is_none() && own.params == "calibrated");
+            Entrant::Live(Candidate { fitted_on_reference, ..own.clone() })
         };
         (split.judge(), entrants.iter().map(enter).collect())
     });
@@ -125,20 +136,58 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
     results.diagnoses = files.iter().flat_map(|file| file.diagnoses.clone()).collect();
     results.corrections = files.first().map(|file| file.corrections.clone()).unwrap_or_default();
     results.calibration = Some(Calibration { scenarios: plan.names(), budget: plan.budget, fits });
-    notes.dedup();
-    results.scenarios[0].notes.extend(notes);
+    results.notes = notes.general;
+    for (scenario, note) in notes.of_scenarios {
+        let own = results.scenarios.iter_mut().find(|own| own.name == scenario);
+        if let Some(own) = own.filter(|own| !own.notes.contains(&note)) {
+            own.notes.push(note);
+        }
+    }
     Ok(Calibrated { results, files, journal: memo.journal })
 }
 
+/// Sentences for the report.
+#[derive(Default)]
+struct Notes {
+    general: Vec<String>,
+    /// Each with the name of the scenario that it is about.
+    of_scenarios: Vec<(String, String)>,
+}
+
+/// The corrections that were fitted. Any other suspect command is flagged in `notes`.
+fn corrections(suspects: &[Suspect], parameters: &[Fitted], notes: &mut Notes) -> Vec<Correction> {
+    let mut corrections = Vec::new();
+    for Suspect { correction, shown_per_si, .. } in suspects {
+        let Correction {
+            scenario, parameter, miss_mm, joint, unit, published, inferred, from, ..
+        } = correction;
+        match parameters.iter().find(|own| own.name == *parameter && own.after != own.before) {
+            Some(fitted) => corrections.push(Correction {
+                inferred: published + (fitted.after - fitted.before) * shown_per_si,
+                ..correction.clone()
+            }),
+            None => notes.of_scenarios.push((scenario.clone(), format!(
+                "Suspect command: from {from} s the real robot settles {miss_mm:.0} mm from its commanded pose, as if {joint} were {inferred:.1}{unit} and not {published:.1}{unit}. The command was left as it is. Check it; to fit a correction, set `infer_corrections = true` in [controller], or add `--fit {parameter}`."
+            ))),
+        }
+    }
+    corrections
+}
+
 impl Plan<'_> {
+    /// The runs that are fitted, of each scenario that has any.
+    pub(crate) fn studies(&self) -> impl Iterator<Item = &Study> {
+        self.splits.iter().filter_map(|split| split.fit.as_ref())
+    }
+
     fn names(&self) -> Vec<String> {
-        self.splits.iter().map(|split| split.fit.scenario.name.clone()).collect()
+        self.studies().map(|study| study.scenario.name.clone()).collect()
     }
 
     /// Waypoints that the fit runs contradict. Also proves that the engine can run each scenario.
     fn suspects(&self, candidate: &Candidate) -> Result<Vec<Suspect>> {
         let mut found = Vec::new();
-        for study in self.splits.iter().map(|split| &split.fit) {
+        for study in self.studies() {
             let simulated = study
                 .simulate(&*candidate.engine, &[study.experiment(&candidate.values)])
                 .remove(0)?;
@@ -147,47 +196,45 @@ impl Plan<'_> {
         Ok(found)
     }
 
+    /// What the values have been fitted to, by this fit and by the one that it started from.
+    fn provenance(&self) -> ParamsFile {
+        let joined = |mut own: Vec<String>, earlier: Option<&Vec<String>>| {
+            let more =
+                Vec::from_iter(earlier.into_iter().flatten().filter(|item| !own.contains(item)));
+            own.extend(more.into_iter().cloned());
+            own
+        };
+        let runs = self.studies().flat_map(|study| study.run_ids.clone()).collect();
+        ParamsFile {
+            format: 1,
+            scenarios: joined(self.names(), self.start.map(|file| &file.scenarios)),
+            fit_runs: joined(runs, self.start.map(|file| &file.fit_runs)),
+            ..ParamsFile::default()
+        }
+    }
+
     fn calibrate_one(
         &self,
         candidate: &Candidate,
         memo: &Memo,
-        notes: &mut Vec<String>,
+        notes: &mut Notes,
         progress: &dyn Progress,
     ) -> Result<(Fit, ParamsFile)> {
         let (engine, before) = (&*candidate.engine, &candidate.values);
-        let studies: Vec<_> = self.splits.iter().map(|split| &split.fit).collect();
+        let studies: Vec<_> = self.studies().collect();
         let suspects = self.suspects(candidate)?;
-        let axes = self.axes(candidate, &suspects, notes)?;
+        let axes = self.axes(candidate, &suspects, &mut notes.general)?;
         let can_guide = studies
             .iter()
             .all(|study| self.guide.build(&[study.experiment(before).world()]).is_ok());
         let guide = if can_guide { &*self.guide } else { engine };
         let fitter = Fitter { engine, guide, budget: self.budget, seed: self.seed, memo, progress };
-        progress.begin(&format!("fitting {}", engine.name()), 2 * self.budget);
+        progress.begin(&format!("fitting {}", engine.name()), self.budget);
         let solution = fitter.fit(&studies, &axes, before, true)?;
 
         progress.begin(&format!("intervals for {}", engine.name()), 2 * axes.len() + 4);
-        let mut described = solution
-            .stages
-            .iter()
-            .map(|stage| describe(stage, self.seed))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
-        let kept = |axis: &Axis| Fitted {
-            no_effect: false,
-            at_bound: axis.began_on_bound(),
-            ..untouched(axis)
-        };
-        described.extend(solution.kept.iter().map(kept));
-        let of_axis = |axis: &Axis| {
-            described
-                .iter()
-                .find(|f| f.name == axis.parameter.name)
-                .cloned()
-                .unwrap_or_else(|| untouched(axis))
-        };
-        let parameters: Vec<Fitted> = axes.iter().map(of_axis).collect();
         let whole = Objective::new(engine, &studies, Tracks::All, before.clone(), progress);
+        let parameters = describe(&axes, &solution, &whole)?;
         let differences = whole.differences(&[before.clone(), solution.values.clone()])?;
 
         progress.begin(&format!("diagnosing {}", engine.name()), self.splits.len());
@@ -196,68 +243,17 @@ impl Plan<'_> {
             diagnoses.extend(diagnose(engine, split.judge(), before, &parameters, memo)?);
             progress.advance(1);
         }
-        let mut corrections = Vec::new();
-        for Suspect { mut correction, shown_per_si, .. } in suspects {
-            let Some(fitted) = parameters.iter().find(|fitted| fitted.name == correction.parameter)
-            else {
-                notes.push(format!(
-                    "In {} the real robot settles {:.0} mm from its commanded pose, as if {} were {:.1}{} and not {:.1}{4} from {} s. To fit that too, add --fit {}.",
-                    correction.scenario, correction.miss_mm, correction.joint, correction.inferred, correction.unit, correction.published, correction.from, correction.parameter
-                ));
-                continue;
-            };
-            correction.inferred =
-                correction.published + (fitted.after - fitted.before) * shown_per_si;
-            corrections.push(correction);
-        }
+        let corrections = corrections(&suspects, &parameters, notes);
         let fit = Fit {
             engine: engine.name().into(),
-            evaluations: solution.evaluations + solution.guided,
+            evaluations: solution.evaluations,
+            out_of_budget: !solution.converged,
+            kept_start: solution.stages.is_empty(),
             loss_mm: [0, 1].map(|k| whole.misfit(&differences[k])),
             parameters,
-            left_out: self.leave_each_out(&fitter, &axes, before)?,
+            left_out: self.leave_out(&fitter, candidate, &suspects)?,
         };
-        let (engine, scenarios, values) =
-            (fit.engine.clone(), self.names(), FlatValues(solution.values));
-        Ok((
-            fit,
-            ParamsFile {
-                format: 1,
-                command: String::new(),
-                engine,
-                scenarios,
-                values,
-                corrections,
-                diagnoses,
-            },
-        ))
-    }
-
-    /// Fits all scenarios but one, in turn, and scores that one.
-    fn leave_each_out<'a>(
-        &'a self,
-        fitter: &Fitter<'a>,
-        axes: &[Axis],
-        before: &Values,
-    ) -> Result<Vec<LeftOut>> {
-        let mut left_out = Vec::new();
-        for (index, split) in self.splits.iter().enumerate().filter(|_| self.splits.len() > 1) {
-            let (judge, name) = (split.judge(), &split.fit.scenario.name);
-            fitter
-                .progress
-                .begin(&format!("fitting {} without {name}", fitter.engine.name()), self.budget);
-            let others: Vec<_> = (self.splits.iter().enumerate())
-                .filter(|other| other.0 != index)
-                .map(|other| &other.1.fit)
-                .collect();
-            let values = fitter.fit(&others, axes, before, has_loose_track(judge))?.values;
-            let errors = mean_errors(fitter.engine, judge, &[before.clone(), values], fitter.memo)?;
-            left_out.extend(judge.scenario.tracks.iter().enumerate().map(|(track, body)| {
-                let [nominal_mm, mean_mm] =
-                    [0, 1].map(|k| Some(errors[k][track]).filter(|error| error.is_finite()));
-                LeftOut { scenario: name.clone(), body: body.name.clone(), nominal_mm, mean_mm }
-            }));
-        }
-        Ok(left_out)
+        let (engine, values) = (fit.engine.clone(), FlatValues(solution.values));
+        Ok((fit, ParamsFile { engine, values, corrections, diagnoses, ..self.provenance() }))
     }
 }

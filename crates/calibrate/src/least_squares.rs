@@ -26,6 +26,7 @@ struct Round<'a> {
     point: DVector<f64>,
     budget: usize,
     iterations: Cell<usize>,
+    out_of_budget: Cell<bool>,
     /// The square root of each term's weight.
     scales: OnceCell<Vec<f64>>,
     /// The residuals at `point`.
@@ -38,6 +39,7 @@ impl Round<'_> {
     fn evaluate(&self, points: &[Vec<f64>]) -> Option<Vec<Vec<f64>>> {
         let mut best = self.best.borrow_mut();
         if best.evaluations + points.len() > self.budget {
+            self.out_of_budget.set(true);
             return None;
         }
         best.evaluations += points.len();
@@ -99,15 +101,16 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Round<'_> {
     }
 }
 
-/// Descends from `start`, trying at most `budget` points.
+/// Descends from `start`, whose loss may be infinite if it is not known, trying at most `budget`
+/// points.
 pub fn descend(
     objective: &Objective,
-    start: &[f64],
+    (start, loss): (&[f64], f64),
     budget: usize,
     memo: &Memo,
 ) -> Result<Minimum> {
-    let mut best = Minimum { point: start.into(), loss: f64::INFINITY, evaluations: 0 };
-    while !start.is_empty() && best.evaluations + start.len() + 2 <= budget {
+    let mut best = Minimum { point: start.into(), loss, evaluations: 0, converged: false };
+    while !best.converged && best.evaluations + start.len() + 2 <= budget {
         let left = budget - best.evaluations;
         let saved = memo.recall(&("descend", objective.key(), &best.point, left), || {
             let round = Round {
@@ -115,6 +118,7 @@ pub fn descend(
                 point: best.point.clone().into(),
                 budget: left,
                 iterations: Cell::new(0),
+                out_of_budget: Cell::new(false),
                 scales: OnceCell::new(),
                 latest: RefCell::default(),
                 best: RefCell::new(Minimum { evaluations: 0, loss: f64::INFINITY, ..best.clone() }),
@@ -127,21 +131,17 @@ pub fn descend(
                 .with_stepbound(first_step)
                 .with_tol(1e-5);
             let (round, _) = solver.minimize(round);
-            let Minimum { point, loss, evaluations } = round.best.into_inner();
-            round
-                .error
-                .into_inner()
-                .map_or(Ok([vec![loss, evaluations as f64], point].concat()), Err)
+            let Minimum { point, loss, evaluations, .. } = round.best.into_inner();
+            let figures = vec![loss, evaluations as f64, round.out_of_budget.get().into()];
+            round.error.into_inner().map_or(Ok([figures, point].concat()), Err)
         })?;
-        let gained = saved[0] < best.loss * (1.0 - LEAST_GAIN);
+        let (loss, evaluations, was_cut_short) = (saved[0], saved[1] as usize, saved[2] > 0.0);
         best = Minimum {
-            point: saved[2..].into(),
-            loss: saved[0],
-            evaluations: best.evaluations + saved[1] as usize,
+            point: saved[3..].into(),
+            loss,
+            evaluations: best.evaluations + evaluations,
+            converged: !was_cut_short && loss >= best.loss * (1.0 - LEAST_GAIN),
         };
-        if !gained {
-            break;
-        }
     }
     Ok(best)
 }

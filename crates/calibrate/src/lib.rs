@@ -11,6 +11,7 @@ mod export;
 mod fit;
 mod job;
 mod least_squares;
+mod left_out;
 mod memo;
 mod objective;
 mod params_file;
@@ -19,7 +20,7 @@ mod uncertainty;
 mod wanted;
 
 pub use axis::{Axis, FitSpec};
-pub use chosen::{Chosen, ParamsSource};
+pub use chosen::{Chosen, ParamsSource, require_engine_of};
 pub use evolution::{Minimum, minimise};
 pub use export::export_model;
 pub use job::{Calibrated, Plan, Split, calibrate};

@@ -1,11 +1,13 @@
 //! Remembers each costly step of a calibration, so that a killed one replays to where it was.
 
 use std::collections::HashMap;
-use std::fmt::Debug;
+
 use std::sync::Mutex;
 
-use realgap_gap::{Journal, fingerprint};
+use realgap_gap::Journal;
 use realgap_model::Result;
+use realgap_model::checksum::fingerprint;
+use serde::Serialize;
 
 pub struct Memo {
     pub journal: Journal,
@@ -13,18 +15,19 @@ pub struct Memo {
 }
 
 impl Memo {
-    pub fn new(journal: Journal) -> Result<Self> {
+    pub fn new(mut journal: Journal) -> Result<Self> {
         // Numbers are kept as bits, since JSON has no NaN.
         let entries = journal.entries::<(String, Vec<u64>)>()?;
         let known =
             entries.map(|(key, bits)| (key, bits.into_iter().map(f64::from_bits).collect()));
-        Ok(Self { known: Mutex::new(known.collect()), journal })
+        let known = Mutex::new(known.collect());
+        Ok(Self { known, journal })
     }
 
     /// The result of `work`, which must depend on `inputs` alone.
     pub fn recall(
         &self,
-        inputs: &impl Debug,
+        inputs: &impl Serialize,
         work: impl FnOnce() -> Result<Vec<f64>>,
     ) -> Result<Vec<f64>> {
         let key = fingerprint(inputs);

@@ -14,6 +14,8 @@ const KNEE: f64 = 1.0;
 pub const PRIOR_WEIGHT: f64 = 0.08;
 /// The error, in mm, of every sample of a rollout that diverged or was refused.
 const LOST: f64 = 1e4;
+/// A parameter that moves the tracks by less than this, in mm for each deviation, has no effect.
+pub const NO_EFFECT: f64 = 0.002;
 /// A track's samples are thinned to about this many.
 const MOST_SAMPLES: usize = 12_000;
 /// The most experiments whose rollouts are held in memory together.
@@ -133,7 +135,7 @@ impl<'a> Objective<'a> {
     }
 
     /// All that its losses depend on, besides the studies' content.
-    pub fn key(&self) -> impl std::fmt::Debug {
+    pub fn key(&self) -> impl serde::Serialize {
         let names = Vec::from_iter(self.studies.iter().map(|study| &study.scenario.name));
         (self.engine.name(), names, self.terms.len(), &self.axes, &self.base)
     }
@@ -223,6 +225,27 @@ impl<'a> Objective<'a> {
             }
         }
         self.differences(&sets)
+    }
+
+    /// Whether moving each axis one deviation either way from `centre` moves the tracks at all.
+    /// Where `centre` itself diverges, nothing shows that an axis does not.
+    pub fn has_effects(&self, axes: &[Axis], centre: &Values) -> Result<Vec<bool>> {
+        let here = self.differences(std::slice::from_ref(centre))?.remove(0);
+        let is_lost = here.iter().any(|difference| difference.x == LOST);
+        let moved = |axis: &Axis| {
+            axis.around(axis.start(), 1.0).map(|side| {
+                let mut values = centre.clone();
+                values.insert(axis.parameter.name.clone(), axis.unbent_value(side).into());
+                values
+            })
+        };
+        let mut effects = Vec::new();
+        for axes in axes.chunks(MOST_AT_ONCE / 2) {
+            let sides = self.differences(&Vec::from_iter(axes.iter().flat_map(moved)))?;
+            let moves = |side: &Vec<Vector>| is_lost || self.distance(side, &here) > NO_EFFECT;
+            effects.extend(sides.chunks(2).map(|sides| sides.iter().any(moves)));
+        }
+        Ok(effects)
     }
 
     /// The root mean square distance between two sets of differences, in mm.

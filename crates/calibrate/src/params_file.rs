@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use realgap_gap::{Selection, Study};
 use realgap_model::{Error, Result};
 use realgap_results::{Correction, Diagnosis};
 use realgap_scenarios::{FlatValues, parse_toml, read_text};
@@ -19,6 +20,9 @@ pub struct ParamsFile {
     pub engine: String,
     /// The scenarios whose fit runs it was fitted to.
     pub scenarios: Vec<String>,
+    /// The first 16 digits of the SHA-256 of each of those runs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fit_runs: Vec<String>,
     /// The values.
     pub values: FlatValues,
     /// The commands that those values correct.
@@ -33,6 +37,18 @@ impl ParamsFile {
     /// Reads a parameter file.
     pub fn load(path: &Path) -> Result<Self> {
         parse_toml(&read_text(path)?, path)
+    }
+
+    /// Whether its values were fitted, and not written by hand.
+    pub fn is_fit(&self) -> bool {
+        !self.scenarios.is_empty() || !self.fit_runs.is_empty()
+    }
+
+    /// Whether its values were, or may have been, fitted to any run that a study scores against.
+    pub fn has_seen(&self, study: &Study) -> bool {
+        study.run_ids.iter().any(|run| self.fit_runs.contains(run))
+            || (self.scenarios.contains(&study.scenario.name)
+                && study.selection != Selection::HeldOut)
     }
 
     /// The text of the file.

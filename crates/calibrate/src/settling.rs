@@ -27,6 +27,8 @@ pub struct Suspect {
     pub change: f64,
     /// Degrees or mm for each rad or m.
     pub shown_per_si: f64,
+    /// Whether its scenario allows corrections.
+    pub may_be_fitted: bool,
 }
 
 /// `zero` is the time in a simulation at which the study's scored times begin.
@@ -93,7 +95,8 @@ pub fn suspects(study: &Study, values: &Values, zero: f64) -> Vec<Suspect> {
             miss_mm,
             remaining_mm: mm_apart(&best, &real),
         };
-        found.push(Suspect { correction, change, shown_per_si });
+        let may_be_fitted = study.scenario.infer_corrections;
+        found.push(Suspect { correction, change, shown_per_si, may_be_fitted });
     }
     // A joint that is off at most waypoints has a wrong zero or scale, and not a wrong command.
     let blamed: Vec<_> = found.iter().map(|suspect| suspect.correction.joint.clone()).collect();

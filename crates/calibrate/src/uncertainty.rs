@@ -1,30 +1,32 @@
 //! How well a stage's parameters are known.
 //!
-//! Whole runs are drawn again with replacement, and the fit is redone on each draw by one
-//! Gauss–Newton step from the optimum. What the recordings leave open is filled in by the prior,
-//! so its spread is added. The intervals cover run-to-run noise, not faults of the model.
+//! Each run's pull on the optimum is found by one Gauss–Newton step, and the scatter of those
+//! pulls gives a Student t interval. What the recordings leave open is filled in by the prior, so
+//! its spread is added. The intervals cover run-to-run noise, not faults of the model.
 //!
 //! Where trials are chaotic, as a tumbling body is, the slopes of single poses are mostly noise and
 //! would pass for knowledge. The slopes and curvature of the loss itself are used then.
 
 use nalgebra::{DMatrix, DVector};
-use realgap_gap::{Truth, resamples};
+use realgap_gap::Truth;
 use realgap_model::{Error, Result, Vector};
-use realgap_results::Fitted;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use realgap_results::{Fitted, student_t};
 
 use crate::Axis;
-use crate::fit::{NO_EFFECT, Stage};
-use crate::objective::{Objective, PRIOR_WEIGHT};
+use crate::fit::{Solution, Stage};
+use crate::objective::{NO_EFFECT, Objective, PRIOR_WEIGHT};
 
 /// Two parameters trade off when their estimates correlate by more than this.
 const TRADE_OFF: f64 = 0.9;
 
+/// A loss of at most this many times the optimum is as good.
+const AS_WELL: f64 = 1.002;
+
 /// Poses are chaotic when their second difference is more than this share of their first.
 const CHAOTIC: f64 = 0.25;
 
-/// The report of an axis that was left at its value because it has no effect.
-pub fn untouched(axis: &Axis) -> Fitted {
+/// The report of an axis that was left at its value.
+fn untouched(axis: &Axis) -> Fitted {
     let (parameter, before) =
         (&axis.parameter, axis.parameter.default.number().unwrap_or_default());
     Fitted {
@@ -34,15 +36,10 @@ pub fn untouched(axis: &Axis) -> Fitted {
         before,
         after: before,
         interval: None,
-        no_effect: true,
-        at_bound: false,
+        no_effect: false,
+        at_bound: axis.began_on_bound(),
         trades_with: Vec::new(),
     }
-}
-
-/// The 97.5% point of Student's t. A single run has no freedom, and gets no interval.
-fn student_quantile(freedom: f64) -> f64 {
-    StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975))
 }
 
 /// Each term's difference at the optimum, and with each axis moved down and up.
@@ -164,7 +161,40 @@ impl<'a> Probe<'a> {
     }
 }
 
-pub fn describe(stage: &Stage, seed: u64) -> Result<Vec<Fitted>> {
+/// The report of each axis. `whole` has every track of every fitted scenario.
+pub fn describe(axes: &[Axis], solution: &Solution, whole: &Objective) -> Result<Vec<Fitted>> {
+    let mut fitted: Vec<_> = axes.iter().map(untouched).collect();
+    for stage in &solution.stages {
+        for own in describe_stage(stage, solution.converged)? {
+            let place = fitted.iter().position(|known| known.name == own.name);
+            fitted[place.expect("a stage fits some of the axes")] = own;
+        }
+    }
+    // Only a whole deviation either way, at the fitted values, shows that a parameter has no effect.
+    let is_suspect = |k: &usize| fitted[*k].no_effect || fitted[*k].after == fitted[*k].before;
+    let suspects = Vec::from_iter((0..axes.len()).filter(is_suspect));
+    let suspect_axes = Vec::from_iter(suspects.iter().map(|&k| axes[k].clone()));
+    for (k, has_effect) in
+        suspects.into_iter().zip(whole.has_effects(&suspect_axes, &solution.values)?)
+    {
+        fitted[k].no_effect = !has_effect;
+        fitted[k].at_bound &= has_effect;
+    }
+    Ok(fitted)
+}
+
+/// Whether each axis is close to a bound, and would do as well on it.
+fn at_bounds(Stage { objective, point, .. }: &Stage, misfit: f64) -> Result<Vec<bool>> {
+    let of_axis = |(axis, &x): (&Axis, &f64)| {
+        let Some(bound) = axis.nearby_bound(x) else { return Ok(false) };
+        let mut values = objective.values(point);
+        values.insert(axis.parameter.name.clone(), bound.into());
+        Ok(objective.misfit(&objective.differences(&[values])?[0]) <= AS_WELL * misfit)
+    };
+    objective.axes.iter().zip(point).map(of_axis).collect()
+}
+
+fn describe_stage(stage: &Stage, converged: bool) -> Result<Vec<Fitted>> {
     let Stage { objective, point, smooth } = stage;
     let (count, probe) =
         (point.len(), Probe::new(objective, point, if *smooth { 0.02 } else { 0.2 })?);
@@ -179,17 +209,12 @@ pub fn describe(stage: &Stage, seed: u64) -> Result<Vec<Fitted>> {
         .ok_or(Error::Failure("the fit's curvature is not finite".into()))?
         .inverse();
     let mut squares = (&inverse * PRIOR_WEIGHT.powi(2) * 1.96).map(|x| x * x).column_sum();
-    for (study, pulls) in pulls.iter().enumerate() {
-        let (runs, shifts) = (pulls.ncols() as f64, &inverse * pulls);
-        let draws = resamples(pulls.ncols(), seed.wrapping_add(study as u64));
-        // Resampling few runs understates their spread, and Student's t makes up for knowing it poorly.
-        let widen = student_quantile(runs - 1.0).powi(2) * runs / (runs - 1.0) / draws.len() as f64;
-        for weights in &draws {
-            squares += (&shifts * DVector::from_row_slice(weights).add_scalar(-1.0 / runs))
-                .map(|x| x * x * widen);
-        }
+    for pulls in &pulls {
+        let (runs, shifts) = (pulls.ncols(), &inverse * pulls);
+        squares += shifts.column_variance() * student_t(runs - 1).powi(2) / (runs as f64 - 1.0);
     }
-    let repeated = pulls.iter().all(|pulls| pulls.ncols() > 1);
+    let has_intervals = converged && pulls.iter().all(|pulls| pulls.ncols() > 1);
+    let at_bounds = at_bounds(stage, objective.misfit(&probe.here))?;
     let describe = |(index, axis): (usize, &Axis)| {
         // However little the recordings say, the prior still does.
         let (x, half_width) =
@@ -202,10 +227,10 @@ pub fn describe(stage: &Stage, seed: u64) -> Result<Vec<Fitted>> {
             (0..count).filter(|&other| other != index && correlation(other).abs() > TRADE_OFF);
         Fitted {
             after: axis.value(x),
-            interval: (repeated && !no_effect)
+            interval: (has_intervals && !no_effect)
                 .then(|| axis.around(x, half_width).map(|end| axis.unbent_value(end))),
             no_effect,
-            at_bound: axis.at_bound(x),
+            at_bound: at_bounds[index],
             trades_with: partners
                 .map(|other| objective.axes[other].parameter.name.clone())
                 .collect(),

@@ -1,12 +1,12 @@
 //! Which parameters a calibration fits: those asked for, or a sensible list.
 
 use realgap_engines::Engine;
-use realgap_gap::Candidate;
+use realgap_gap::{Candidate, Study};
 use realgap_model::{Cause, Error, Parameter, Registry, Result, Values};
 
 use crate::objective::{has_loose_track, is_loose};
 use crate::settling::Suspect;
-use crate::{Axis, FitSpec, Plan, Split};
+use crate::{Axis, FitSpec, Plan};
 
 /// What is fitted to the track of a robot when neither the user nor the scenario says. `{}` stands
 /// for the track, and `{x}` for each axis.
@@ -29,8 +29,8 @@ impl Plan<'_> {
         settings: impl Iterator<Item = Parameter>,
     ) -> Registry {
         let mut registry = Registry::default();
-        registry.extend(self.splits.iter().flat_map(|split| split.fit.parameters(values)));
-        let values = self.splits[0].fit.scenario.values_with(values);
+        registry.extend(self.studies().flat_map(|study| study.parameters(values)));
+        let values = self.splits[0].judge().scenario.values_with(values);
         registry.extend(settings.map(|p| Parameter {
             default: values.get(&p.name).unwrap_or(&p.default).clone(),
             ..p
@@ -40,18 +40,12 @@ impl Plan<'_> {
 
     /// What the scenarios themselves ask to have fitted.
     pub(crate) fn listed(&self) -> Result<Vec<FitSpec>> {
-        self.splits
-            .iter()
-            .flat_map(|split| &split.fit.scenario.fit)
-            .map(|text| text.parse())
-            .collect()
+        self.studies().flat_map(|study| &study.scenario.fit).map(|text| text.parse()).collect()
     }
 
     fn default_specs(&self, engine: &dyn Engine) -> Result<Vec<FitSpec>> {
         let mut names = Vec::new();
-        for study in
-            self.splits.iter().map(|split| &split.fit).filter(|study| study.scenario.fit.is_empty())
-        {
+        for study in self.studies().filter(|study| study.scenario.fit.is_empty()) {
             for (index, track) in study.scenario.tracks.iter().enumerate() {
                 let list = if is_loose(study, index) { &FOR_AN_OBJECT[..] } else { &FOR_A_ROBOT };
                 names.extend(list.iter().flat_map(|name| {
@@ -59,7 +53,7 @@ impl Plan<'_> {
                 }));
             }
         }
-        if self.splits.iter().any(|split| has_loose_track(&split.fit)) {
+        if self.studies().any(has_loose_track) {
             names.extend(
                 engine
                     .parameters()
@@ -85,7 +79,9 @@ impl Plan<'_> {
             if self.fit.is_empty() { self.default_specs(&**engine)? } else { self.fit.clone() };
         let mut wanted =
             specs.iter().map(|spec| spec.axes(&registry)).collect::<Result<Vec<_>>>()?.concat();
-        for suspect in suspects.iter().filter(|_| self.fit.is_empty()) {
+        for suspect in
+            suspects.iter().filter(|suspect| suspect.may_be_fitted && self.fit.is_empty())
+        {
             let parameter = registry.find(&suspect.correction.parameter);
             wanted.extend(
                 parameter
@@ -99,8 +95,8 @@ impl Plan<'_> {
             }
             let moved = Axis::values(std::slice::from_ref(&axis), &[axis.start()], values);
             let builds =
-                |split: &Split| engine.build(&[split.fit.experiment(&moved).world()]).map(drop);
-            match self.splits.iter().try_for_each(builds) {
+                |study: &Study| engine.build(&[study.experiment(&moved).world()]).map(drop);
+            match self.studies().try_for_each(builds) {
                 Err(Error::Unsupported(_)) => {
                     notes.push(format!(
                         "{} cannot represent {}, so that was not fitted.",

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use realgap::calibrate::ParamsSource;
 use realgap::engines::Catalogue;
-use realgap::gap::{Selection, Study, bench};
+use realgap::gap::{Study, bench};
 use realgap::model::Result;
 use realgap::scenarios::Library;
 
@@ -41,16 +41,15 @@ impl Bench {
         };
         let checked = self.setup.check(&names, &installed, ParamsSource::Nominal, library)?;
         checked.refuse_published()?;
-        realgap::report::check_writable(&self.out)?;
+        realgap::report::check_writable(&self.out, &[])?;
         let mut studies = Vec::new();
         for scenario in &checked.scenarios {
-            match Study::load(scenario, library, checked.align, Selection::HeldOut, self.setup.seed)
-            {
+            match Study::load_held_out(scenario, library, checked.align, self.setup.seed) {
                 Err(cause) if self.scenarios.is_empty() => left_out(cause),
                 study => studies.push(study?),
             }
         }
-        let mut results = bench(&checked.lines(&studies, Selection::HeldOut)?, &Bar::new())?;
+        let mut results = bench(&checked.lines(&studies)?, &Bar::new())?;
         results.bench.iter_mut().for_each(|bench| bench.notes.append(&mut notes));
         super::publish(&results, &[], &self.out)
     }

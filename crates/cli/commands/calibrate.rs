@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
-use realgap::calibrate::{FitSpec, ParamsSource, Plan, Split, calibrate, export_model};
+use realgap::calibrate::{
+    FitSpec, ParamsSource, Plan, Split, calibrate, export_model, require_engine_of,
+};
 use realgap::engines::Catalogue;
-use realgap::gap::Selection;
+
 use realgap::model::Result;
 use realgap::report::{check_writable, file_stem};
 use realgap::scenarios::Library;
@@ -28,8 +30,11 @@ pub struct Calibrate {
     #[arg(long, value_name = "NAME")]
     fit: Vec<FitSpec>,
     /// The most parameter sets that each engine may try
-    #[arg(long, default_value_t = 800, value_name = "N", value_parser = clap::value_parser!(u32).range(8..=1_000_000))]
+    #[arg(long, default_value_t = 1600, value_name = "N", value_parser = clap::value_parser!(u32).range(8..=1_000_000))]
     budget: u32,
+    /// Do not refit with each scenario left out in turn
+    #[arg(long)]
+    no_left_out: bool,
     /// The folder for the report, params.toml and the exported model
     #[arg(long, default_value = "reports/calibrate", value_name = "DIR")]
     out: PathBuf,
@@ -41,26 +46,34 @@ impl Calibrate {
         let checked =
             self.setup.check(&self.scenarios, &[GUIDE], ParamsSource::Nominal, library)?;
         checked.refuse_published()?;
-        check_writable(&self.out)?;
+        for spec in &self.fit {
+            require_engine_of(spec.name(), &checked.chosen.registry)?;
+        }
+        check_writable(&self.out, &["summary.csv", "params.toml"])?;
         let splits: Vec<_> = checked
             .scenarios
             .iter()
             .map(|s| Split::load(s, library, checked.align, seed))
             .collect::<Result<_>>()?;
-        let starts = checked.engines.iter().map(|engine| {
-            checked.chosen.candidates(&checked.scenarios[0], engine, Selection::HeldOut)
-        });
+        let starts = checked
+            .engines
+            .iter()
+            .map(|engine| checked.chosen.candidates(splits[0].judge(), engine));
         let candidates = starts.collect::<Result<Vec<_>>>()?.concat();
         let guide = Catalogue::default().get(GUIDE)?;
         let plan = Plan {
             splits: &splits,
             candidates,
             guide,
+            nominal: checked.set.clone(),
+            start: checked.chosen.fits(&checked.scenarios[0], &checked.engines).next(),
+            refit_left_out: !self.no_left_out,
             fit: self.fit,
             budget: self.budget as usize,
             seed,
         };
         let mut calibrated = calibrate(&plan, &self.out, &Bar::new())?;
+        calibrated.results.notes.extend(checked.chosen.notes());
         let mut files = Vec::new();
         for (rank, file) in calibrated.files.iter_mut().enumerate() {
             file.command = command_line();
@@ -84,7 +97,8 @@ impl Calibrate {
             }
         }
         super::publish(&calibrated.results, &files, &self.out)?;
-        calibrated.journal.finish()
+        calibrated.journal.finish();
+        Ok(())
     }
 }
 

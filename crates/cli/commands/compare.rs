@@ -95,7 +95,7 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(self) -> Result<()> {
-        check_writable(&self.out)?;
+        check_writable(&self.out, &["summary.csv"])?;
         let read = ReadOptions::from(self.both);
         let file = |path| PoseFile { path, body: self.body.clone(), read: read.clone() };
         let [clock, world, marker] = [Unknown::Clock, Unknown::World, Unknown::Marker]

@@ -31,7 +31,8 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Writes the report with these further files, and prints its tables.
 fn publish(results: &Results, files: &[(String, Vec<u8>)], out: &Path) -> Result<()> {
-    realgap::report::write(results, files, out)?;
-    let tables = realgap::report::terminal(results);
-    print(&format!("{}\n\nReport: {}\n", tables.trim_end(), out.join("report.html").display()))
+    let remarks = realgap::report::write(results, files, out)?;
+    let remarks: String = remarks.iter().map(|remark| format!("{remark}\n")).collect();
+    let (tables, page) = (realgap::report::terminal(results), out.join("report.html"));
+    print(&format!("{}\n\n{remarks}Report: {}\n", tables.trim_end(), page.display()))
 }

@@ -23,9 +23,9 @@ pub struct Run {
     scenarios: Vec<String>,
     #[command(flatten)]
     setup: Setup,
-    /// Which recorded runs to score against
-    #[arg(long, default_value = "all")]
-    runs: Runs,
+    /// Which recorded runs to score against [default: held-out if any row is fitted, else all]
+    #[arg(long)]
+    runs: Option<Runs>,
     /// Fail if a gap has grown since this results.json
     #[arg(long, value_name = "RESULTS")]
     baseline: Option<PathBuf>,
@@ -41,12 +41,12 @@ impl Run {
     pub fn execute(self, library: &Library) -> Result<()> {
         let checked = self.setup.check(&self.scenarios, &ENGINES, ParamsSource::Both, library)?;
         let baseline = self.load_baseline()?;
-        check_writable(&self.out)?;
-        let studies = checked.studies(library, self.runs.into(), self.setup.seed)?;
+        check_writable(&self.out, &["summary.csv"])?;
+        let studies = checked.studies(library, self.runs, self.setup.seed)?;
         let mut work = Vec::new();
         for study in &studies {
             let mut entrants = published(study, &checked.published)?;
-            let live = checked.lines(std::slice::from_ref(study), self.runs.into())?;
+            let live = checked.lines(std::slice::from_ref(study))?;
             entrants.extend(live.into_iter().map(|(_, candidate)| Entrant::Live(candidate)));
             work.push((study, entrants));
         }

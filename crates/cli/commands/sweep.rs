@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use realgap::calibrate::ParamsSource;
+use realgap::calibrate::{ParamsSource, require_engine_of};
 use realgap::gap::{Cells, Shard, SweepPlan, Variation, sweep};
 use realgap::model::Result;
 use realgap::scenarios::Library;
@@ -28,9 +28,9 @@ pub struct Sweep {
     /// Do only the I-th of N shares, counted from 1; `realgap report` merges them
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
-    /// Which recorded runs to score against
-    #[arg(long, default_value = "all")]
-    runs: Runs,
+    /// Which recorded runs to score against [default: held-out if any row is fitted, else all]
+    #[arg(long)]
+    runs: Option<Runs>,
     /// The folder for the report
     #[arg(long, default_value = "reports/sweep", value_name = "DIR")]
     out: PathBuf,
@@ -38,19 +38,23 @@ pub struct Sweep {
 
 impl Sweep {
     pub fn execute(self, library: &Library) -> Result<()> {
-        let (seed, runs) = (self.setup.seed, self.runs.into());
+        let (seed, runs) = (self.setup.seed, self.runs);
         let checked =
             self.setup.check(&self.scenarios, &["pgs"], ParamsSource::Nominal, library)?;
         checked.refuse_published()?;
+        for variation in &self.vary {
+            require_engine_of(&variation.name, &checked.chosen.registry)?;
+        }
         let cells = Cells::new(self.vary, self.samples, seed, &checked.chosen.registry)?;
-        realgap::report::check_writable(&self.out)?;
+        realgap::report::check_writable(&self.out, &["summary.csv"])?;
         let studies = checked.studies(library, runs, seed)?;
-        let lines = checked.lines(&studies, runs)?;
+        let lines = checked.lines(&studies)?;
         let plan = SweepPlan { lines, cells, fixed: checked.set.clone(), shard: self.shard, seed };
         let (mut results, journal) = sweep(&plan, &self.out, &Bar::new())?;
         checked.chosen.annotate(&mut results, &checked.scenarios);
         results.diagnoses.clear();
         super::publish(&results, &[], &self.out)?;
-        journal.finish()
+        journal.finish();
+        Ok(())
     }
 }

@@ -90,7 +90,7 @@ impl Transfer {
             seeds: self.seeds.unwrap_or(seeds).into(),
             effort,
         };
-        realgap::report::check_writable(&self.out)?;
+        realgap::report::check_writable(&self.out, &[])?;
         let check = |check: &RealCheck| check.run(library, effort, self.seed, &Bar::new());
         let checked = file.real_check.as_ref().map(check).transpose()?;
         let mut compared = comparison.run(&Bar::new())?;

@@ -41,7 +41,10 @@ pub fn checkpoints_csv(scenario: &Scenario, library: &Library) -> Result<String>
     let mut csv = csv::Writer::from_writer(Vec::new());
     let failed = |cause: csv::Error| Error::Failure(cause.to_string());
     for align in [Align::Onset, Align::None] {
-        for study in Study::load_each(scenario, library, Some(align), Selection::ALL, 0)? {
+        for study in Study::load_each(scenario, library, Some(align), Selection::ALL, 0)?
+            .into_iter()
+            .flatten()
+        {
             study.require_recordings()?;
             let Truth::Repeats(repeats) = &study.truth else {
                 return Err(Error::Input("only repeats of one protocol have checkpoints".into()));

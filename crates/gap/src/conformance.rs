@@ -34,11 +34,11 @@ impl Verdict {
             .collect();
         let travel =
             places.iter().map(|place| (place - places[0]).norm() * 1e3).fold(0.0, f64::max);
-        match row.error_mm() {
+        match row.error() {
             Some(error) if travel == 0.0 => Self::Scored(error, ALLOWED_AT_REST),
             Some(error) => Self::Scored(error, ALLOWED.0 + ALLOWED.1 * travel),
             None if row.status == Status::Diverged => Self::Broken("it diverged".into()),
-            None if note.starts_with(crate::scoring::BROKE_DOWN) => Self::Broken(note),
+            None if row.status == Status::Failed => Self::Broken(note),
             None => Self::Refused(note),
         }
     }

@@ -5,7 +5,7 @@
 
 mod align;
 mod bench;
-mod bootstrap;
+
 mod checkpoints;
 mod compare;
 mod conformance;
@@ -17,7 +17,9 @@ mod repeats;
 mod replay;
 mod run;
 mod scoring;
+mod sensitivity;
 mod simulate;
+mod split;
 mod study;
 mod sweep;
 mod trials;
@@ -25,14 +27,15 @@ mod variation;
 
 pub use align::Sampled;
 pub use bench::bench;
-pub use bootstrap::{RESAMPLES, interval, resamples};
+
 pub use checkpoints::checkpoints_csv;
 pub use compare::{Comparison, Draft, Drafted, Estimate, PoseFile};
 pub use conformance::Verdict;
-pub use journal::{Journal, fingerprint};
+pub use journal::Journal;
 pub use run::{Candidate, Entrant, Outcome, SavedPath, run};
 pub use simulate::Simulated;
-pub use study::{Selection, Study, Truth};
+pub use split::{Selection, hold_out};
+pub use study::{Study, Truth};
 pub use sweep::{Shard, SweepPlan, sweep};
 pub use trials::Trial;
 pub use variation::{Cells, Variation};

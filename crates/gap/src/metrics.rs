@@ -47,6 +47,7 @@ pub fn score(errors: impl Iterator<Item = (f64, f64)>, has_orientation: bool) ->
         rms_deg: deg[2],
         max_deg: deg[3],
         final_deg: deg[4],
+        missed_mm: None,
     })
 }
 
@@ -70,5 +71,6 @@ pub fn mean_score(scores: &[Score]) -> Score {
         rms_deg: mean_if_all(|s| s.rms_deg),
         max_deg: mean_if_all(|s| s.max_deg),
         final_deg: mean_if_all(|s| s.final_deg),
+        missed_mm: None,
     }
 }

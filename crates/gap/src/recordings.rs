@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use realgap_mocap::{ReadOptions, TrackedBody};
-use realgap_model::{Error, Result};
+use realgap_model::{Error, Result, checksum};
 use realgap_scenarios::{Library, ReferenceFile, Scenario};
 
-use crate::journal::{file_checksum, fingerprint};
+use crate::split::held_out_by_rule;
 
 /// One recording of a scenario.
 pub struct Run {
@@ -17,6 +17,18 @@ pub struct Run {
     /// One for each track, with times in s from the scenario's start.
     pub bodies: Vec<TrackedBody>,
     checksum: String,
+}
+
+impl Run {
+    /// What a fit records of it: the start of its file's SHA-256.
+    pub fn id(&self) -> String {
+        self.checksum[..16].into()
+    }
+}
+
+/// A file's name without its folder and suffix.
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
 /// Where a scenario's files are: in a public data set, or beside the scenario.
@@ -83,7 +95,7 @@ impl Source {
             None => error,
         };
         let recording = realgap_mocap::read(path, options).map_err(repair)?;
-        let checksum = file_checksum(path)?;
+        let checksum = checksum::of_file(path).map_err(|cause| Error::in_file(path, cause))?;
         let mut listed = self.dataset.iter().flat_map(|set| &set.files);
         if listed.any(|file| path.ends_with(&file.path) && file.sha256 != checksum) {
             let frames = recording.bodies.first().map_or(0, |body| body.frames);
@@ -102,9 +114,8 @@ impl Source {
         scenario: &Scenario,
         reference: &ReferenceFile,
     ) -> Result<Vec<Run>> {
-        let stem =
-            |path: &PathBuf| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let stems: Vec<_> = paths.iter().map(stem).collect();
+        let stems: Vec<_> = paths.iter().map(|path| stem(path)).collect();
+        let held_out = held_out_by_rule(paths, reference)?;
         if let Some(stray) =
             reference.exclude.iter().find(|name| !stems.is_empty() && !stems.contains(name))
         {
@@ -118,14 +129,7 @@ impl Source {
             .enumerate()
             .filter(|(index, _)| !reference.exclude.contains(&stems[*index]));
         let runs: Vec<_> = kept
-            .map(|(index, path)| {
-                self.run(
-                    path,
-                    (index + 1) % reference.hold_out_every == 0,
-                    scenario,
-                    &reference.read,
-                )
-            })
+            .map(|(index, path)| self.run(path, held_out[index], scenario, &reference.read))
             .collect();
         runs.into_iter().collect()
     }
@@ -167,7 +171,8 @@ pub fn clock_origin(scenario: &Scenario, [first, last]: [f64; 2]) -> f64 {
     if first < start + scenario.duration && start < last { start } else { first }
 }
 
-/// One checksum for the content of some runs.
-pub fn checksum(runs: &[&Run]) -> String {
-    fingerprint(&Vec::from_iter(runs.iter().map(|run| &run.checksum)))
+/// One checksum for the content of some runs: that of the list `["first", "second"]` of theirs.
+pub fn joint_checksum(runs: &[&Run]) -> String {
+    let quoted = Vec::from_iter(runs.iter().map(|run| format!("\"{}\"", run.checksum)));
+    checksum::of_bytes(format!("[{}]", quoted.join(", ")))
 }

@@ -1,14 +1,15 @@
 //! Runs of one protocol, averaged into one reference.
 
-use std::sync::OnceLock;
-
 use rayon::prelude::*;
 use realgap_model::{Error, Pose, Result, Trajectory, Vector};
 use realgap_scenarios::{Align, ReferenceFile};
 
 use crate::align::{Alignment, Sampled, mean_pose};
 use crate::metrics::error;
-use crate::recordings::Run;
+use crate::recordings::{Run, stem};
+
+/// A run that covers less than this share of what the longest does was cut short.
+const FULL_LENGTH: f64 = 0.9;
 
 /// How the runs scatter about their mean at one time.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,19 +32,19 @@ pub struct Repeats {
     pub runs: Vec<Sampled>,
     /// For each track and time; `None` with fewer than two runs there.
     pub(crate) scatter: Vec<Vec<Option<Scatter>>>,
-    /// For each track and time, [`Self::shifts`].
-    resampled: OnceLock<Vec<Vec<[Vec<f32>; 3]>>>,
 }
 
-/// Lays all runs on one grid, which is the same whichever are later selected.
+/// Lays all runs on one grid, which is the same whichever are later selected. It ends with the
+/// shortest run that is of full length, and `notes` names each run that ends well before that.
 pub fn align_runs(
     runs: &[Run],
     reference: &ReferenceFile,
     align: Align,
     duration: f64,
+    notes: &mut Vec<String>,
 ) -> Result<(Vec<f64>, Vec<Sampled>)> {
     let mut aligned = Vec::new();
-    let mut shortest = duration;
+    let mut lengths = Vec::new();
     for run in runs {
         let paths: Vec<Trajectory> =
             run.bodies.iter().map(|body| body.trajectory.clone()).collect();
@@ -55,9 +56,12 @@ pub fn align_runs(
             let (name, distance) = (&run.bodies[0].name, reference.onset_distance);
             Error::in_file(&run.path, format!("`{name}` never moves {distance} m from rest, so it has no onset; check the units, lower onset_distance, or use align = \"none\""))
         })?;
-        shortest = shortest.min(last - zero + 1.0 / reference.rate);
+        lengths.push(duration.min(last - zero + 1.0 / reference.rate));
         aligned.push((paths, alignment, zero));
     }
+    let longest = lengths.iter().copied().fold(0.0, f64::max);
+    let full = lengths.iter().copied().filter(|&length| length >= FULL_LENGTH * longest);
+    let shortest = full.fold(longest, f64::min);
     let covered = (shortest * reference.rate + 1e-6) as usize;
     let samples = reference.samples.filter(|_| align == Align::Onset).unwrap_or(covered);
     if samples == 0 {
@@ -68,6 +72,14 @@ pub fn align_runs(
     }
     let most = (duration * reference.rate) as usize + 1;
     let times: Vec<_> = (0..samples.min(most)).map(|k| k as f64 / reference.rate).collect();
+    let scored = times.len() as f64 / reference.rate;
+    for (run, length) in runs.iter().zip(lengths).filter(|(_, own)| *own < FULL_LENGTH * scored) {
+        let (path, stem) = (run.path.file_name().unwrap_or_default().display(), stem(&run.path));
+        notes.push(format!(
+            "The take {path} is short: it covers {:.2} of the {scored:.2} s that are scored, and counts only there. If it was aborted, add \"{stem}\" to `exclude` in [reference].",
+            length.max(0.0)
+        ));
+    }
     let sampled = aligned
         .iter()
         .map(|(paths, alignment, zero)| alignment.sample(paths, *zero, &times))
@@ -81,7 +93,7 @@ impl Repeats {
         mean: Sampled,
         scatter: Vec<Vec<Option<Scatter>>>,
     ) -> Self {
-        Self { times, mean, runs: Vec::new(), scatter, resampled: OnceLock::new() }
+        Self { times, mean, runs: Vec::new(), scatter }
     }
 
     /// Averages some aligned runs, of which there is at least one.
@@ -104,43 +116,43 @@ impl Repeats {
         floors.reduce(|a, b| (a.0 + b.0, a.1 + b.1)).map(|sum| (sum.0 / count, sum.1 / count))
     }
 
-    /// The mean position error of a simulated track, in m, against the mean of each resample.
-    pub(crate) fn resampled_errors(
-        &self,
-        track: usize,
-        simulated: &[Option<Pose>],
-        draws: &[Vec<f64>],
-    ) -> Vec<f64> {
-        let of_track =
-            |track| (0..self.times.len()).map(|sample| self.shifts(track, sample, draws)).collect();
-        let shifts =
-            &self.resampled.get_or_init(|| (0..self.mean.len()).map(of_track).collect())[track];
-        let (mut sums, mut count) = (vec![0.0; draws.len()], 0.0);
-        for ((mean, simulated), [xs, ys, zs]) in self.mean[track].iter().zip(simulated).zip(shifts)
-        {
+    /// A simulated track's mean position error by each run, in m.
+    ///
+    /// A run's own miss is projected onto the direction in which the other runs say that the
+    /// simulation is off. Its noise is independent of that direction, so noise alone averages to
+    /// zero here, while it adds to the distance from the mean of all runs.
+    pub(crate) fn errors_by_run(&self, track: usize, simulated: &[Option<Pose>]) -> Vec<f64> {
+        let (mut sums, mut samples) = (vec![0.0; self.runs.len()], 0.0);
+        let mut projected = Vec::new();
+        for (sample, (mean, simulated)) in self.mean[track].iter().zip(simulated).enumerate() {
             let (Some(mean), Some(simulated)) = (mean, simulated) else { continue };
-            let [x, y, z]: [f32; 3] =
-                (mean.translation.vector - simulated.translation.vector).cast().into();
-            for (((sum, dx), dy), dz) in sums.iter_mut().zip(xs).zip(ys).zip(zs) {
-                *sum += f64::from(((x + dx).powi(2) + (y + dy).powi(2) + (z + dz).powi(2)).sqrt());
+            let miss = |pose: &Pose| pose.translation.vector - simulated.translation.vector;
+            let poses = self.runs.iter().map(|run| run[track][sample].as_ref());
+            let present = poses.clone().flatten().count() as f64;
+            let project = |pose: &Pose| {
+                let of_others =
+                    if present > 1.0 { miss(mean) * present - miss(pose) } else { miss(pose) };
+                of_others.try_normalize(0.0).map_or(0.0, |direction| direction.dot(&miss(pose)))
+            };
+            projected.clear();
+            projected.extend(poses.map(|pose| pose.map(project)));
+            // Where some runs have no sample, each of the others has more say.
+            let (level, say) =
+                (projected.iter().flatten().sum::<f64>() / present, sums.len() as f64 / present);
+            for (sum, own) in sums.iter_mut().zip(&projected) {
+                *sum += own.map_or(level, |own| level + say * (own - level));
             }
-            count += 1.0;
+            samples += 1.0;
         }
-        sums.iter().map(|sum| sum / count).collect()
+        sums.iter().map(|sum| sum / samples).collect()
     }
 
-    /// How far each resample's mean position is from that of all runs, in x, y and z.
-    fn shifts(&self, track: usize, sample: usize, draws: &[Vec<f64>]) -> [Vec<f32>; 3] {
-        let mean = self.mean[track][sample].unwrap_or_default().translation.vector;
-        let offset = |run: &Sampled| {
-            run[track][sample].map_or(Vector::zeros(), |pose| pose.translation.vector - mean)
-        };
-        let offsets: Vec<_> = self.runs.iter().map(offset).collect();
-        let shift = |weights: &Vec<f64>| {
-            offsets.iter().zip(weights).map(|(offset, weight)| offset * *weight).sum()
-        };
-        let shifts: Vec<Vector> = draws.iter().map(shift).collect();
-        [0, 1, 2].map(|axis| shifts.iter().map(|shift| shift[axis] as f32).collect())
+    /// The mean over time of the runs' standard deviation in position, in m.
+    pub(crate) fn deviation(&self, track: usize) -> Option<f64> {
+        let deviations =
+            self.scatter[track].iter().flatten().map(|scatter| scatter.position.norm());
+        let count = deviations.clone().count();
+        (count > 0).then(|| deviations.sum::<f64>() / count as f64)
     }
 }
 

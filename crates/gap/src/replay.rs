@@ -1,7 +1,5 @@
 //! What the report's replay draws: the scene's shapes, and their poses a few times a second.
 
-use std::f64::consts::TAU;
-
 use realgap_model::{JointKind, Pose, Shape, Trajectory, Vector};
 use realgap_results::{Figure, Prop, StoredPose, stored_pose};
 use realgap_scenarios::Experiment;
@@ -80,30 +78,8 @@ impl Replay {
 }
 
 fn prop(shape: &Shape) -> Prop {
-    let signs = [-1.0, 1.0];
     match shape {
         Shape::Plane => Prop::Plane,
-        Shape::Sphere { radius } => Prop::Hull(vec![[0.0; 3]], *radius),
-        Shape::Capsule { half_length, radius } => {
-            Prop::Hull(signs.map(|z| [0.0, 0.0, z * half_length]).into(), *radius)
-        }
-        Shape::Box { half_extents, rounding } => {
-            let corner = |k: usize| {
-                [0, 1, 2].map(|axis| signs[k >> axis & 1] * (half_extents[axis] - rounding))
-            };
-            Prop::Hull((0..8).map(corner).collect(), *rounding)
-        }
-        Shape::Cylinder { half_length, radius } => {
-            let angles = (0..12).map(|k| (f64::from(k) * TAU / 12.0).sin_cos());
-            Prop::Hull(
-                angles
-                    .flat_map(|(sin, cos)| {
-                        signs.map(|z| [radius * cos, radius * sin, z * half_length])
-                    })
-                    .collect(),
-                0.0,
-            )
-        }
         Shape::Hull(hull) => {
             // Its furthest corner towards each face, edge and corner of a cube.
             let furthest = |k: i32| {
@@ -116,6 +92,10 @@ fn prop(shape: &Shape) -> Prop {
                 corners.map(|corner| corner.map(|x| (x * 1e4).round() / 1e4).into())
             };
             Prop::Hull((0..27).filter_map(furthest).collect(), 0.0)
+        }
+        primitive => {
+            let (points, radius) = primitive.skeleton(12);
+            Prop::Hull(points.into_iter().map(Into::into).collect(), radius)
         }
     }
 }

@@ -10,7 +10,7 @@ use realgap_scenarios::{ClosedForm, Experiment, PublishedRun, audit};
 
 use crate::replay::Replay;
 use crate::scoring::mark_refused;
-use crate::{Progress, Simulated, Study, Truth, interval};
+use crate::{Progress, Study, Truth};
 
 /// An engine with one set of parameter values.
 #[derive(Clone)]
@@ -59,7 +59,6 @@ pub struct Outcome {
 
 struct Scored {
     row: Row,
-    resampled: Vec<f64>,
     paths: Vec<Trajectory>,
 }
 
@@ -102,16 +101,7 @@ pub fn run(work: &[(&Study, Vec<Entrant>)], seed: u64, progress: &dyn Progress) 
     let scored: Vec<_> = all.par_iter().with_max_len(1).map(score).collect();
     let mut scored = scored.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
     for (result, (_, entrants)) in outcome.results.scenarios.iter_mut().zip(work) {
-        let mine: Vec<_> = scored.by_ref().take(entrants.len()).collect();
-        let errors =
-            mine.iter().filter_map(|scored| Some((scored.row.error_mm()?, &scored.resampled)));
-        let best = errors
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|best| best.1.clone())
-            .unwrap_or_default();
-        for Scored { mut row, resampled, paths } in mine {
-            row.behind_best_mm =
-                interval(resampled.iter().zip(&best).map(|(own, best)| own - best));
+        for Scored { row, paths } in scored.by_ref().take(entrants.len()) {
             for (body, path) in result.bodies.iter().zip(paths) {
                 let names = [&result.name, &row.engine, &row.params, &body.name].map(String::clone);
                 outcome.paths.push(SavedPath { names, path });
@@ -127,11 +117,11 @@ fn score_published(study: &Study, run: &PublishedRun) -> Result<Scored> {
     let paths = study.read_published(run)?;
     let simulated = study.sample(0, &paths, None, None);
     let mut row = Row::new(&format!("published:{}", run.name), "nominal");
-    let resampled = study.score(&simulated, &mut row);
+    study.score(&simulated, &mut row);
     if row.status == Status::Ok {
         row.series = study.series(&simulated);
     }
-    Ok(Scored { row, resampled, paths })
+    Ok(Scored { row, paths })
 }
 
 fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> Result<Scored> {
@@ -146,36 +136,26 @@ fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> 
     let parameters =
         study.parameters(&candidate.values).into_iter().chain(settings.into_declared());
     row.values = parameters.map(|parameter| (parameter.name, parameter.default)).collect();
-    let simulated = match study.simulate(engine, std::slice::from_ref(&experiment)).remove(0) {
+    let simulated = match study
+        .simulate_with_sensitivity(engine, std::slice::from_ref(&experiment))
+        .remove(0)
+    {
         Ok(simulated) => simulated,
         Err(error) => {
-            return mark_refused(&mut row, error).map(|()| Scored {
-                row,
-                resampled: Vec::new(),
-                paths: Vec::new(),
-            });
+            return mark_refused(&mut row, error).map(|()| Scored { row, paths: Vec::new() });
         }
     };
-    let resampled = study.score(&simulated, &mut row);
+    study.score(&simulated, &mut row);
     let paths = &simulated.rollouts[0].paths;
     if row.status == Status::Ok {
         row.series = study.series(&simulated);
         row.cost = Some(study.cost(engine, &experiment, &simulated.rollouts));
-        count_iterations(&simulated, &mut row);
         row.audit = audit_closed_form(study, engine, &experiment).ok().flatten();
         let zero = simulated.zero.unwrap_or(0.0);
         row.replay = replay
             .map_or(Vec::new(), |r| r.frames(&experiment.mocap_from_world, &paths[tracks..], zero));
     }
-    Ok(Scored { row, resampled, paths: experiment.record(paths) })
-}
-
-fn count_iterations(simulated: &Simulated, row: &mut Row) {
-    let rollouts = &simulated.rollouts;
-    let steps = rollouts.iter().map(|rollout| rollout.steps).sum::<usize>().max(1) as f64;
-    let per_step = |count: Option<u64>| count.map(|count| count as f64 / steps);
-    row.iterations = per_step(rollouts.iter().map(|rollout| rollout.stats.iterations).sum());
-    row.unconverged = per_step(rollouts.iter().map(|rollout| rollout.stats.unconverged).sum());
+    Ok(Scored { row, paths: experiment.record(paths) })
 }
 
 fn audit_closed_form(

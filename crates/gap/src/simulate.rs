@@ -6,6 +6,7 @@ use realgap_model::{Result, State, Trajectory, Vector};
 use realgap_scenarios::{Align, ClosedForm, Experiment, Job, Rollout, roll_out};
 
 use crate::align::{Alignment, Sampled};
+use crate::sensitivity::perturb;
 use crate::{Study, Truth};
 
 /// A simulated body this far, in m, beyond all that the real one reached has diverged.
@@ -29,7 +30,12 @@ pub struct Simulated {
     pub zero: Option<f64>,
     /// Each case's rollout. Only the first keeps its paths.
     pub rollouts: Vec<Rollout>,
+    /// For each perturbed start, the change in each track's mean error in mm; `None` if it diverged.
+    pub perturbed: Vec<Option<Vec<f64>>>,
 }
+
+/// An experiment from its stated start, or from the perturbed start of this number.
+pub(crate) type Variant<'a> = (&'a Experiment, Option<usize>);
 
 impl Study {
     /// The scored times of a case, in s.
@@ -75,9 +81,19 @@ impl Study {
         engine: &dyn Engine,
         experiments: &[Experiment],
     ) -> Vec<Result<Simulated>> {
+        self.simulate_variants(engine, &Vec::from_iter(experiments.iter().map(|own| (own, None))))
+    }
+
+    pub(crate) fn simulate_variants(
+        &self,
+        engine: &dyn Engine,
+        variants: &[Variant],
+    ) -> Vec<Result<Simulated>> {
         let cases = self.recorded().len().max(1);
-        let all: Vec<_> =
-            experiments.iter().flat_map(|e| (0..cases).map(move |case| (e, case))).collect();
+        let all: Vec<_> = variants
+            .iter()
+            .flat_map(|&variant| (0..cases).map(move |case| (variant, case)))
+            .collect();
         let together = if cases > 1 { TRIALS_A_BUILD } else { engine.lanes() };
         let done: Vec<_> = all
             .par_chunks(together)
@@ -96,23 +112,25 @@ impl Study {
                 all
             }))
         };
-        experiments.iter().map(gather).collect()
+        variants.iter().map(gather).collect()
     }
 
-    fn roll_out(
-        &self,
-        engine: &dyn Engine,
-        cases: &[(&Experiment, usize)],
-    ) -> Vec<Result<Rollout>> {
-        let begin = |&(experiment, case): &(&Experiment, usize)| match &self.truth {
-            Truth::Trials(trials) => (trials[case].start(experiment), trials[case].duration()),
-            _ => (experiment.start.clone(), experiment.duration),
+    fn roll_out(&self, engine: &dyn Engine, cases: &[(Variant, usize)]) -> Vec<Result<Rollout>> {
+        let begin = |&((experiment, perturbation), case): &(Variant, usize)| {
+            let (mut start, duration) = match &self.truth {
+                Truth::Trials(trials) => (trials[case].start(experiment), trials[case].duration()),
+                _ => (experiment.start.clone(), experiment.duration),
+            };
+            if let Some(index) = perturbation {
+                perturb(&mut start, &experiment.scene, index, self.seed);
+            }
+            (start, duration)
         };
         let starts: Vec<(State, f64)> = cases.iter().map(begin).collect();
         let jobs = cases.iter().zip(&starts).map(|(case, (start, duration))| Job {
             start,
             duration: *duration,
-            ..case.0.into()
+            ..case.0.0.into()
         });
         roll_out(engine, &mut Vec::from_iter(jobs))
     }
@@ -120,9 +138,9 @@ impl Study {
     fn simulate_cases(
         &self,
         engine: &dyn Engine,
-        cases: &[(&Experiment, usize)],
+        cases: &[(Variant, usize)],
     ) -> Vec<Result<Simulated>> {
-        let sample = |(rollout, &(experiment, case)): (Result<Rollout>, _)| {
+        let sample = |(rollout, &((experiment, _), case)): (Result<Rollout>, _)| {
             let mut rollout = rollout?;
             let paths = Experiment::record(experiment, &rollout.paths);
             let mut simulated =
@@ -163,6 +181,7 @@ impl Study {
             diverged: diverged_at.iter().len(),
             zero,
             rollouts: Vec::new(),
+            perturbed: Vec::new(),
         }
     }
 
@@ -211,7 +230,7 @@ impl Study {
         }
         let cases = (0..done.len()).step_by(done.len().div_ceil(TIMED_TRIALS));
         per_second(&Vec::from_iter(
-            cases.flat_map(|case| self.roll_out(engine, &[(experiment, case)])).flatten(),
+            cases.flat_map(|case| self.roll_out(engine, &[((experiment, None), case)])).flatten(),
         ))
     }
 }

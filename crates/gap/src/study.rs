@@ -3,35 +3,14 @@
 use std::collections::BTreeMap;
 
 use realgap_model::{Binder, Error, Parameter, Result, Values};
-use realgap_results::{Reference, ReferenceKind};
+use realgap_results::{Identity, Reference, ReferenceKind};
 use realgap_scenarios::{Align, Experiment, Law, Library, ReferenceFile, ReferenceMode, Scenario};
 
-use crate::recordings::{Run, Source, checksum};
+use crate::checkpoints;
+use crate::recordings::{Run, Source, joint_checksum};
 use crate::repeats::{Repeats, align_runs};
+use crate::split::{Selection, keep_fitted_runs_in};
 use crate::trials::{Trial, bind_start_frames};
-use crate::{checkpoints, resamples};
-
-/// Which runs are scored against.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Selection {
-    /// Every run.
-    #[default]
-    All,
-    /// Those that calibration may use.
-    Fit,
-    /// Those that it never sees.
-    HeldOut,
-}
-
-impl Selection {
-    /// Each selection.
-    pub const ALL: [Self; 3] = [Self::All, Self::Fit, Self::HeldOut];
-
-    /// Its name on the command line and in results.
-    pub fn name(self) -> &'static str {
-        ["all", "fit", "held-out"][self as usize]
-    }
-}
 
 /// What a simulation is scored against.
 pub enum Truth {
@@ -55,18 +34,22 @@ pub struct Study {
     pub reference: Reference,
     /// For each track, whether its orientation was recorded.
     pub has_orientation: Vec<bool>,
+    /// Which of its runs it scores against.
+    pub selection: Selection,
+    /// The start of the SHA-256 of each of those runs.
+    pub run_ids: Vec<String>,
+    /// What a reader should know of its recordings.
+    pub notes: Vec<String>,
     pub(crate) rules: ReferenceFile,
     pub(crate) source: Source,
     /// For each track, the recorded samples that were not used, by reason.
     pub(crate) left_out: Vec<BTreeMap<String, usize>>,
-    /// Each run's weight in each resample.
-    pub(crate) draws: Vec<Vec<f64>>,
-    pub(crate) rate_hz: f64,
+    pub(crate) seed: u64,
 }
 
 impl Study {
     /// Loads a scenario's ground truth. `align` overrides the scenario's own, and `seed` decides
-    /// the resampling.
+    /// the perturbed starts.
     pub fn load(
         scenario: &Scenario,
         library: &Library,
@@ -74,38 +57,75 @@ impl Study {
         selection: Selection,
         seed: u64,
     ) -> Result<Self> {
-        Self::load_each(scenario, library, align, [selection], seed)
-            .map(|mut studies| studies.remove(0))
+        let [study] = Self::load_each(scenario, library, align, [selection], seed)?;
+        study.ok_or_else(|| {
+            let cause = format!(
+                "it has no {} run; add recordings, or see `hold_out` in [reference]",
+                selection.name()
+            );
+            Error::in_file(&scenario.path, cause)
+        })
     }
 
-    /// One study for each selection, from one reading of the files.
-    pub fn load_each(
+    /// Loads the held-out runs, or every run if none is held out.
+    pub fn load_held_out(
         scenario: &Scenario,
         library: &Library,
         align: Option<Align>,
-        selections: impl IntoIterator<Item = Selection>,
         seed: u64,
-    ) -> Result<Vec<Self>> {
+    ) -> Result<Self> {
+        let [held_out] = Self::load_each(scenario, library, align, [Selection::HeldOut], seed)?;
+        held_out.map_or_else(|| Self::load(scenario, library, align, Selection::All, seed), Ok)
+    }
+
+    /// One study for each selection that has any run, from one reading of the files.
+    pub fn load_each<const N: usize>(
+        scenario: &Scenario,
+        library: &Library,
+        align: Option<Align>,
+        selections: [Selection; N],
+        seed: u64,
+    ) -> Result<[Option<Self>; N]> {
         let load = || {
             let mut rules = scenario.reference.clone().unwrap_or_default();
             let averaged = rules.files.is_some() && rules.kind == ReferenceMode::Repeats;
             rules.align = if averaged { align.unwrap_or(rules.align) } else { Align::None };
             let source = Source::of(scenario, &rules, library)?;
             let paths = rules.files.as_ref().map_or(Ok(Vec::new()), |files| source.find(files))?;
-            let runs = source.runs(&paths, scenario, &rules)?;
-            let with_truth = |selection| {
-                let mut study = Self::without_truth(scenario, &rules, &source, selection);
+            let mut runs = source.runs(&paths, scenario, &rules)?;
+            let moved = keep_fitted_runs_in(&mut runs, &rules);
+            let mut studies = [const { None }; N];
+            for (slot, selection) in studies.iter_mut().zip(selections) {
+                let mut study = Self::without_truth(scenario, &rules, &source, selection, seed);
                 match (&rules.files, &rules.checkpoints) {
                     (None, _) => {}
-                    _ if !paths.is_empty() => study.take_runs(&runs, selection, seed)?,
-                    (_, Some(name)) => study.take_checkpoints(name, library)?,
+                    _ if runs.iter().any(|run| selection.takes(run)) => study.take_runs(&runs)?,
+                    _ if !paths.is_empty() => continue,
+                    (_, Some(name)) if rules.hold_out.is_empty() => {
+                        study.take_checkpoints(name, library)?
+                    }
                     _ => return Err(source.not_installed()),
                 }
-                Ok(study)
-            };
-            selections.into_iter().map(with_truth).collect::<Result<Vec<_>>>()
+                let is_split = selection != Selection::All || !rules.fitted_runs.is_empty();
+                study.notes.extend(moved.clone().filter(|_| is_split));
+                study.reference.identity = study.rules_of_scoring();
+                *slot = Some(study);
+            }
+            Ok(studies)
         };
         load().map_err(|error| error.within(scenario.path.display()))
+    }
+
+    /// What decides the right answer, besides the content of the runs.
+    fn rules_of_scoring(&self) -> Identity {
+        let (rules, tracks) = (&self.rules, self.scenario.tracks.iter());
+        let onset = (rules.align == Align::Onset).then_some(rules.onset_distance);
+        let bodies = Vec::from_iter(tracks.map(|track| (&track.name, &track.recorded)));
+        let times = Vec::from_iter((0..self.recorded().len().max(1)).map(|case| self.times(case)));
+        (Identity::default().with("the read options", &rules.read))
+            .with("the tracked bodies", &bodies)
+            .with("the alignment", &(onset, rules.rest, self.scenario.clock_origin))
+            .with("the sample times", &times)
     }
 
     fn without_truth(
@@ -113,6 +133,7 @@ impl Study {
         rules: &ReferenceFile,
         source: &Source,
         selection: Selection,
+        seed: u64,
     ) -> Self {
         Self {
             scenario: scenario.clone(),
@@ -127,13 +148,16 @@ impl Study {
                 checksum: None,
                 credit: source.dataset.as_ref().map(|set| set.credit.clone()),
                 install: source.install_command(),
+                identity: Identity::default(),
             },
             has_orientation: vec![true; scenario.tracks.len()],
             rules: rules.clone(),
             source: source.clone(),
             left_out: vec![BTreeMap::new(); scenario.tracks.len()],
-            draws: Vec::new(),
-            rate_hz: 0.0,
+            selection,
+            run_ids: Vec::new(),
+            notes: Vec::new(),
+            seed,
         }
     }
 
@@ -146,17 +170,9 @@ impl Study {
         Ok(())
     }
 
-    fn take_runs(&mut self, all: &[Run], selection: Selection, seed: u64) -> Result<()> {
-        let selected = |run: &Run| {
-            selection == Selection::All || run.held_out == (selection == Selection::HeldOut)
-        };
-        let runs: Vec<_> = all.iter().filter(|run| selected(run)).collect();
-        if runs.is_empty() {
-            let (name, count, every) = (selection.name(), all.len(), self.rules.hold_out_every);
-            return Err(Error::Input(format!(
-                "it has no {name} run: there are {count}, and one in {every} is held out"
-            )));
-        }
+    fn take_runs(&mut self, all: &[Run]) -> Result<()> {
+        let selection = self.selection;
+        let runs: Vec<_> = all.iter().filter(|run| selection.takes(run)).collect();
         for (track, body) in runs.iter().flat_map(|run| run.bodies.iter().enumerate()) {
             self.has_orientation[track] &= body.trajectory.has_orientation;
             for (reason, samples) in &body.left_out {
@@ -167,18 +183,22 @@ impl Study {
             let trials = runs.iter().map(|run| Trial::new(run, self.scenario.duration));
             let mut trials: Vec<_> = trials.collect::<Result<_>>()?;
             trials.sort_by_key(|trial| trial.times.len());
-            self.rate_hz = runs[0].rate_hz;
-            self.reference.rate_hz = self.rate_hz;
+            self.reference.rate_hz = runs.iter().map(|run| run.rate_hz).fold(0.0, f64::max);
             Truth::Trials(trials)
         } else {
-            let (times, sampled) =
-                align_runs(all, &self.rules, self.rules.align, self.scenario.duration)?;
-            let kept = sampled.into_iter().zip(all).filter(|(_, run)| selected(run));
+            let (times, sampled) = align_runs(
+                all,
+                &self.rules,
+                self.rules.align,
+                self.scenario.duration,
+                &mut self.notes,
+            )?;
+            let kept = sampled.into_iter().zip(all).filter(|(_, run)| selection.takes(run));
             Truth::Repeats(Repeats::new(times, kept.map(|(sampled, _)| sampled).collect()))
         };
         (self.reference.kind, self.reference.runs) = (ReferenceKind::Recordings, runs.len());
-        self.reference.checksum = Some(checksum(&runs));
-        self.draws = resamples(runs.len(), seed);
+        self.reference.checksum = Some(joint_checksum(&runs));
+        self.run_ids = runs.iter().map(|run| run.id()).collect();
         Ok(())
     }
 
@@ -211,13 +231,16 @@ impl Study {
     pub fn experiment(&self, chosen: &Values) -> Experiment {
         let mut experiment = self.scenario.experiment(chosen);
         if self.reference.trials {
-            experiment.sample_interval = 1.0 / self.rate_hz;
+            experiment.sample_interval = 1.0 / self.reference.rate_hz;
         }
         experiment
     }
 
-    /// A hash of the scenario and its ground truth.
-    pub fn fingerprint(&self) -> String {
-        crate::fingerprint(&(&self.scenario, &self.reference))
+    /// All that its scores depend on, besides the engine and the values.
+    pub fn identity(&self) -> Identity {
+        let Reference { kind, checksum, selection, identity, .. } = &self.reference;
+        let of_runs = identity.clone().with("the recordings", &(kind, checksum, selection));
+        let parts = self.scenario.fingerprints();
+        parts.iter().fold(of_runs, |identity, (name, own)| identity.with(*name, own))
     }
 }

@@ -7,11 +7,12 @@ use std::str::FromStr;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
+use realgap_model::checksum::fingerprint;
 use realgap_model::{Cause, Error, Result, Values, overridden};
-use realgap_results::{Results, Row, Status, Sweep};
+use realgap_results::{Identity, Results, Row, Status, Sweep};
 
 use crate::scoring::mark_refused;
-use crate::{Candidate, Cells, Journal, Progress, Study, fingerprint};
+use crate::{Candidate, Cells, Journal, Progress, Study};
 
 /// One of several processes that share a sweep: `I/N`, with I from 1 to N.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,10 +67,16 @@ struct Batch {
 /// [`Journal::finish`] the journal once they are written.
 pub fn sweep(plan: &SweepPlan, out: &Path, progress: &dyn Progress) -> Result<(Results, Journal)> {
     let mut results = Results::new("sweep", plan.seed);
-    let mut inputs = Vec::new();
+    let order = plan.lines.iter().map(|(study, own)| (&study.scenario.name, own.engine.name()));
+    let mut identity = (Identity::default().with("the varied values", &plan.cells))
+        .with("the seed", &plan.seed)
+        .with("the list of scenarios and engines", &Vec::from_iter(order));
     for (study, candidate) in &plan.lines {
         let (name, version) = (candidate.engine.name(), candidate.engine.version()?);
-        inputs.push((study.fingerprint(), name, version.clone(), &candidate.values));
+        let scenario = format!("`{}`", study.scenario.name);
+        identity = (identity.with_parts_of(&scenario, &study.identity()))
+            .with(format!("the version of {name}"), &version)
+            .with(format!("the fixed values of {name} on {scenario}"), &candidate.values);
         results.engines.insert(name.into(), version);
         if results.scenarios.iter().all(|known| known.name != study.scenario.name) {
             results.scenarios.push(study.empty_result(None));
@@ -80,9 +87,11 @@ pub fn sweep(plan: &SweepPlan, out: &Path, progress: &dyn Progress) -> Result<(R
         grid: plan.cells.seed.is_none(),
         fixed: plan.fixed.clone(),
         cells: plan.lines.len() * plan.cells.count,
-        fingerprint: fingerprint(&(inputs, &plan.cells, plan.seed)),
+        fingerprint: fingerprint(&identity),
+        identity,
     };
-    let journal = Journal::open(out, &fingerprint(&(&described, plan.shard)))?;
+    let mut journal =
+        Journal::open(out, &fingerprint(&(&described, plan.shard.index, plan.shard.count)))?;
     let mut pending = Vec::from_iter(
         (0..described.cells).map(|cell| cell % plan.shard.count + 1 == plan.shard.index),
     );
@@ -149,7 +158,9 @@ impl SweepPlan<'_> {
         let experiments: Vec<_> =
             varied.iter().map(|values| study.experiment(&overridden(fixed, values))).collect();
         let mut rows = Vec::new();
-        for (k, simulated) in study.simulate(&**engine, &experiments).into_iter().enumerate() {
+        for (k, simulated) in
+            study.simulate_with_sensitivity(&**engine, &experiments).into_iter().enumerate()
+        {
             let label =
                 self.cells.variations.iter().map(|v| format!("{}={}", v.name, varied[k][&v.name]));
             let mut row = Row::new(engine.name(), &Vec::from_iter(label).join(" "));

@@ -5,19 +5,20 @@ use std::str::FromStr;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use realgap_model::{Domain, Error, Registry, Result, Value, Values};
+use serde::Serialize;
 
 /// The most combinations in a sweep.
 const MOST_CELLS: usize = 1_000_000;
 
 /// How one parameter varies: `NAME=a,b,c`, or `NAME=LOW:HIGH[:COUNT][:log]`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Variation {
     /// The parameter.
     pub name: String,
     spec: Spec,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 enum Spec {
     List(Vec<Value>),
     Range { ends: [f64; 2], count: Option<usize>, log: bool, whole: bool },
@@ -86,7 +87,7 @@ impl Variation {
 }
 
 /// Every combination that a sweep tries. Each is worked out from its number when asked for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Cells {
     /// What varies.
     pub variations: Vec<Variation>,

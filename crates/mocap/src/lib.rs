@@ -15,6 +15,7 @@ mod text;
 mod track;
 mod units;
 mod write;
+mod zeros;
 
 use std::path::Path;
 

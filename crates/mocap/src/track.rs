@@ -3,7 +3,7 @@
 use nalgebra::Quaternion;
 use realgap_model::{Pose, Rotation, Trajectory, Vector};
 
-use crate::{Format, Recording, TrackedBody, flips};
+use crate::{Format, Recording, TrackedBody, flips, zeros};
 
 /// Samples further apart than this many median steps are never interpolated: four lost frames
 /// are bridged, and five are not.
@@ -50,7 +50,7 @@ impl Track {
         Some(*self.steps.select_nth_unstable_by(middle, f64::total_cmp).1)
     }
 
-    /// The body, without its tracking flips.
+    /// The body, without its tracking flips and its lost frames.
     pub fn finish(mut self) -> Result<TrackedBody, String> {
         let step = self.median_step();
         let Self { name, frames, mut velocities, mut trajectory, missing, repeated, .. } = self;
@@ -63,12 +63,19 @@ impl Track {
         // A tracker of positions alone writes the identity throughout.
         trajectory.has_orientation =
             trajectory.poses.iter().any(|pose| pose.rotation.imag() != Vector::zeros());
-        let flipped = step.map_or(Vec::new(), |step| flips::find(&trajectory, step));
-        remove(&mut trajectory.times, &flipped);
-        remove(&mut trajectory.poses, &flipped);
-        remove(&mut velocities, &flipped);
-        let reasons =
-            [("dropout", missing), ("repeated stamp", repeated), ("tracking flip", flipped.len())];
+        let mut leave_out = |find: &dyn Fn(&Trajectory) -> Vec<usize>| {
+            let samples = find(&trajectory);
+            remove(&mut trajectory.times, &samples);
+            remove(&mut trajectory.poses, &samples);
+            remove(&mut velocities, &samples);
+            samples.len()
+        };
+        let reasons = [
+            ("dropout", missing),
+            ("repeated stamp", repeated),
+            ("lost frame written as zeros", leave_out(&zeros::find)),
+            ("tracking flip", step.map_or(0, |step| leave_out(&|path| flips::find(path, step)))),
+        ];
         let left_out = reasons
             .iter()
             .filter(|reason| reason.1 > 0)

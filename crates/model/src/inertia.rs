@@ -1,11 +1,12 @@
 //! Mass properties of a rigid body.
 
 use nalgebra::{Matrix3, Rotation3};
+use serde::Serialize;
 
 use crate::{Pose, Rotation, Vector};
 
 /// Mass, centre of mass and rotational inertia, in a body's frame.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Inertia {
     /// Mass in kg. Zero for a massless link.
     pub mass: f64,

@@ -3,6 +3,8 @@
 //!
 //! Units are SI. A pose named `a_from_b` maps coordinates in frame `b` to frame `a`.
 
+pub mod checksum;
+mod clearance;
 mod error;
 mod inertia;
 mod kinematics;
@@ -12,6 +14,7 @@ mod shape;
 mod trajectory;
 mod urdf;
 
+pub use clearance::PlacedShape;
 pub use error::{Error, Result, nearest_name};
 pub use inertia::Inertia;
 pub use kinematics::{BodyMotion, Contact, JointState, State};

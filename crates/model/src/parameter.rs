@@ -32,7 +32,7 @@ pub enum Value {
 }
 
 /// The values that a parameter may take.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Domain {
     /// Any number from the first to the second.
     Real([f64; 2]),
@@ -74,7 +74,7 @@ pub enum Cause {
 }
 
 /// The declaration of one parameter.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Parameter {
     /// Dotted name, such as `actuator.latency`.
     pub name: String,
@@ -189,6 +189,12 @@ impl Parameter {
                 return Err(Error::unknown(&self.name, word, words));
             }
             (Domain::Choice(_), Value::Choice(_)) => true,
+            (_, Value::Choice(word)) if !matches!(Value::parse(word), Value::Choice(_)) => {
+                let name = &self.name;
+                return Err(Error::Input(format!(
+                    "{name} is the quoted text \"{word}\"; write it without quotes"
+                )));
+            }
             _ => false,
         };
         let Self { name, domain, unit, .. } = self;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use crate::{Inertia, Pose, Shape, Vector};
 
 /// Bodies, joints, shapes, contact materials and motors: all that is fixed during a rollout.
@@ -20,7 +22,7 @@ pub struct Scene {
 }
 
 /// A rigid body and the joint that holds it to its parent.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Body {
     /// A name for messages and exports.
     pub name: String,
@@ -39,7 +41,7 @@ pub struct Body {
 }
 
 /// A shape attached to a body.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Collider {
     /// The shape.
     pub shape: Shape,
@@ -48,7 +50,7 @@ pub struct Collider {
 }
 
 /// How a body may move in its parent.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub enum JointKind {
     /// Not at all.
     #[default]
@@ -63,7 +65,7 @@ pub enum JointKind {
 
 /// A joint. All but the name and the kind apply to revolute and prismatic joints alone; for a
 /// prismatic one read m, kg and N in place of rad, kg·m² and N·m.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Joint {
     /// The name that scenarios use for it.
     pub name: String,
@@ -82,7 +84,7 @@ pub struct Joint {
 }
 
 /// A gearing: position = multiplier × the leader's position + offset.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Mimic {
     /// The body whose joint leads. It is in the same tree, and follows no other joint.
     pub leader: usize,
@@ -93,7 +95,7 @@ pub struct Mimic {
 }
 
 /// The contact law between two parts.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Material {
     /// Coulomb's coefficient μ, the same at rest and sliding.
     pub friction: f64,
@@ -102,7 +104,7 @@ pub struct Material {
 }
 
 /// What a motor's command means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Drive {
     /// The joint's velocity at the end of the step, reached if the effort limit allows.
     Velocity,
@@ -111,7 +113,7 @@ pub enum Drive {
 }
 
 /// A motor on a revolute or prismatic joint.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Motor {
     /// The body whose joint it turns.
     pub body: usize,
@@ -179,6 +181,14 @@ impl Scene {
             }
         }
         welded
+    }
+
+    /// Whether any two of its shapes can touch.
+    pub fn has_contact(&self) -> bool {
+        let solid: Vec<_> = (0..self.bodies.len())
+            .filter(|&body| !self.bodies[body].colliders.is_empty())
+            .collect();
+        solid.iter().any(|&a| solid.iter().any(|&b| self.can_collide(a, b)))
     }
 
     /// Whether two bodies can touch: they are of different parts, and one of them can move.

@@ -7,11 +7,12 @@ use nalgebra::Matrix3;
 use parry3d_f64::mass_properties::MassProperties;
 use parry3d_f64::math::Vector as ParryVector;
 use parry3d_f64::transformation::try_convex_hull;
+use serde::Serialize;
 
 use crate::{Inertia, Vector};
 
 /// A convex shape in its own frame. Lengths are in m.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Shape {
     /// The half-space z ≤ 0.
     Plane,
@@ -46,7 +47,7 @@ pub enum Shape {
 }
 
 /// A convex polyhedron with a volume.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Hull {
     /// Its corners, in m.
     pub vertices: Vec<Vector>,
@@ -83,6 +84,34 @@ fn for_parry(points: &[Vector]) -> Vec<ParryVector> {
 }
 
 impl Shape {
+    /// Points whose convex hull, grown by the radius, is this shape. A cylinder's rims get
+    /// `rim_points` each, and a plane has no points.
+    pub fn skeleton(&self, rim_points: usize) -> (Vec<Vector>, f64) {
+        let signs = [-1.0, 1.0];
+        match *self {
+            Self::Plane => (Vec::new(), 0.0),
+            Self::Sphere { radius } => (vec![Vector::zeros()], radius),
+            Self::Capsule { half_length, radius } => {
+                (signs.map(|sign| Vector::z() * sign * half_length).into(), radius)
+            }
+            Self::Box { half_extents, rounding } => {
+                let corner = |k: usize| {
+                    Vector::from_fn(|axis, _| {
+                        signs[k >> axis & 1] * (half_extents[axis] - rounding)
+                    })
+                };
+                ((0..8).map(corner).collect(), rounding)
+            }
+            Self::Cylinder { half_length, radius } => {
+                let rims = (0..rim_points).flat_map(|k| {
+                    let (sin, cos) = (k as f64 * 2.0 * PI / rim_points as f64).sin_cos();
+                    signs.map(|sign| Vector::new(radius * cos, radius * sin, sign * half_length))
+                });
+                (rims.collect(), 0.0)
+            }
+            Self::Hull(ref hull) => (hull.vertices.clone(), 0.0),
+        }
+    }
     /// The mass properties of this shape filled evenly with `mass` kg. Rounding is ignored.
     pub fn solid(&self, mass: f64) -> Inertia {
         let axial = |across: f64, along: f64| Vector::new(across, across, along);

@@ -27,6 +27,8 @@ pub enum Block {
     /// Small print.
     Note(String),
     Table(Table),
+    /// A table that the page shows on request, and the terminal not at all.
+    Details(Table),
 }
 
 pub struct Table {
@@ -110,5 +112,9 @@ impl Section {
 
     pub fn table(&mut self, title: &str, lines: impl IntoIterator<Item = Line>) {
         self.blocks.extend(Table::new(title, lines).map(Block::Table));
+    }
+
+    pub fn details(&mut self, title: &str, lines: impl IntoIterator<Item = Line>) {
+        self.blocks.extend(Table::new(title, lines).map(Block::Details));
     }
 }

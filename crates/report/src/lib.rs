@@ -2,6 +2,7 @@
 
 mod document;
 mod folder;
+mod manifest;
 mod names;
 mod numbers;
 mod page;
@@ -30,8 +31,9 @@ pub fn terminal(results: &Results) -> String {
 /// `extras`, each of which is a path within `out` and its content.
 ///
 /// A failure leaves `out` as it was. Plots, CSV files and trajectories that an earlier report
-/// wrote there are removed once they are stale; no other file is.
-pub fn write(results: &Results, extras: &[(String, Vec<u8>)], out: &Path) -> Result<()> {
+/// wrote there are removed once they are stale. A file that realgap did not write, or that has been
+/// edited since, is never replaced or removed. Gives a sentence on any earlier files that are kept.
+pub fn write(results: &Results, extras: &[(String, Vec<u8>)], out: &Path) -> Result<Vec<String>> {
     let failed = |cause: &dyn std::fmt::Display| Error::writing(out, cause);
     let mut files = sheets::all(results).map_err(|cause| failed(&cause))?;
     let plots = plots::all(results).map_err(|cause| failed(&cause))?;

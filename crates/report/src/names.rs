@@ -1,7 +1,7 @@
 //! Makes users' names harmless in file names and in text.
 
 use itertools::Itertools;
-use sha2::{Digest, Sha256};
+use realgap_model::checksum::fingerprint;
 
 /// Leaves room for a hash and a suffix within the 255 bytes that file systems allow.
 const LONGEST_STEM: usize = 200;
@@ -28,8 +28,7 @@ pub fn file_stem(parts: &[&str]) -> String {
         let kept = &words[..words.floor_char_boundary(LONGEST_STEM / parts.len())];
         if kept.is_empty() { "unnamed".to_owned() } else { kept.to_owned() }
     };
-    let hash = Sha256::digest(serde_json::json!(parts).to_string());
-    format!("{}.{:02x}", parts.iter().map(readable).join("_"), hash[..4].iter().format(""))
+    format!("{}.{}", parts.iter().map(readable).join("_"), &fingerprint(&parts)[..8])
 }
 
 /// `text` with escapes for the characters that would steer a terminal or break XML.

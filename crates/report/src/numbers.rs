@@ -1,5 +1,6 @@
 //! How numbers are shown to a reader.
 
+use itertools::Itertools;
 use realgap_model::Value;
 
 /// `value` to so many significant digits, with an exponent if it is very large or small.
@@ -28,6 +29,21 @@ pub fn mm(value: f64) -> String {
 /// An interval, with each end shown by `show`.
 pub fn span([low, high]: [f64; 2], show: impl Fn(f64) -> String) -> String {
     format!("{} to {}", show(low), show(high))
+}
+
+/// Some values as one number if they all show alike, and else as their range. `None` if there are none.
+pub fn range(
+    values: impl IntoIterator<Item = f64>,
+    show: impl Fn(f64) -> String,
+) -> Option<String> {
+    let (low, high) = values.into_iter().minmax().into_option()?;
+    let dash = if low < 0.0 || show(low).contains('-') { " to " } else { "–" };
+    Some([show(low), show(high)].iter().dedup().join(dash))
+}
+
+/// The narrowest interval that holds all of these.
+pub fn hull(intervals: impl IntoIterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
+    intervals.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }
 
 /// A share of 1, in whole percent.

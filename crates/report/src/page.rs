@@ -62,7 +62,11 @@ fn blocks(section: &Section) -> Markup {
                 Block::Finding(kind, text) => p.finding { strong { (kind) ": " } (prose(text)) },
                 Block::Text(text) => p { (prose(text)) },
                 Block::Note(text) => p.note { (prose(text)) },
-                Block::Table(content) => (table(content)),
+                Block::Table(content) => {
+                    @if !content.title.is_empty() { h3 { (content.title) } }
+                    (table(content))
+                },
+                Block::Details(content) => details { summary { (content.title) } (table(content)) },
             }
         }
     }
@@ -127,7 +131,6 @@ fn settings(scenario: &ScenarioResult) -> Markup {
 
 fn table(table: &Table) -> Markup {
     html! {
-        @if !table.title.is_empty() { h3 { (table.title) } }
         div.scrolls tabindex="0" {
             table {
                 thead { tr {

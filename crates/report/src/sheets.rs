@@ -10,7 +10,7 @@ use crate::sections::{final_successes, mode_name, percent_of_width, reference_na
 const SUMMARY: &str = "scenario,engine,params,body,status,reference,samples,accumulated_m,mean_mm,\
     final_mm,mean_deg,floor_mm,ci_low_mm,ci_high_mm,rms_mm,max_mm,percent_of_width,\
     accumulated_deg,rms_deg,max_deg,final_deg,floor_deg,diverged_at_s,penetration_mm,lift_mm,\
-    residual_mm_per_s,energy_drift_j,runs,align,fitted_on_reference,note";
+    residual_mm_per_s,energy_drift_j,runs,align,fitted_on_reference,note,missed,unconverged";
 const SWEEP: &str =
     "scenario,cell,engine,status,mean_mm,cost_s_per_s,iterations,unconverged,pareto";
 const BENCH: &str = "scenario,engine,mode,dt,steps_per_s,mean_mm,times_mujoco,overhead,settings";
@@ -111,6 +111,8 @@ fn summary(scenario: &ScenarioResult, varied: &[String]) -> impl Iterator<Item =
         let (fitted, note) = (row.fitted_on_reference.to_string(), row.note.clone());
         let words = [&reference.selection, &reference.align, &fitted, &note.unwrap_or_default()];
         line.extend(words.map(|words| text(words)));
+        line.push(score.map_or(String::new(), |s| s.missed_mm.is_some().to_string()));
+        line.push(number(row.unconverged));
         line.extend(varied_values(row, varied));
         line
     })
@@ -122,7 +124,7 @@ fn costs(scenario: &ScenarioResult, sweep: &Sweep) -> impl Iterator<Item = Vec<S
         let cell = row.cell.map_or(String::new(), |cell| cell.to_string());
         let names = [&scenario.name, &cell, &row.engine, status_name(row.status)];
         let mut line = Vec::from(names.map(text));
-        line.extend([row.error_mm(), row.cost, row.iterations, row.unconverged].map(number));
+        line.extend([row.error(), row.cost, row.iterations, row.unconverged].map(number));
         line.push(front.iter().any(|kept| std::ptr::eq(*kept, row)).to_string());
         line.extend(varied_values(row, &sweep.varied));
         line

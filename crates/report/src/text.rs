@@ -21,6 +21,7 @@ fn section(section: &Section) -> String {
         match block {
             Block::Finding(kind, words) => text += &paragraph(&format!("{kind}: {words}")),
             Block::Text(words) | Block::Note(words) => text += &paragraph(words),
+            Block::Details(_) => {}
             Block::Table(table) => {
                 text = format!("{}\n\n", text.trim_end());
                 if !table.title.is_empty() {

@@ -59,7 +59,7 @@ fn redrawing_in_place_changes_nothing() {
 fn a_failure_leaves_the_earlier_report_as_it_was() {
     let folder = written(&run("slide", "box"));
     let out = folder.path();
-    fs::create_dir(out.join("params.toml")).unwrap();
+    fs::write(out.join("policies"), "a file where a folder is needed").unwrap();
     let before = contents(out);
     let failed = write(&transfer(), &extras(&["policies/p.json", "params.toml"]), out);
     assert!(matches!(failed, Err(Error::Failure(_))));
@@ -80,11 +80,11 @@ fn extras_cannot_leave_the_folder() {
 #[test]
 fn the_check_leaves_nothing_and_refuses_a_file() {
     let folder = tempfile::tempdir().unwrap();
-    check_writable(&folder.path().join("a/b")).unwrap();
+    check_writable(&folder.path().join("a/b"), &[]).unwrap();
     assert!(contents(folder.path()).is_empty());
     let file = folder.path().join("file");
     fs::write(&file, "").unwrap();
     for out in [file.join("below"), file] {
-        assert!(matches!(check_writable(&out), Err(Error::Input(_))));
+        assert!(matches!(check_writable(&out, &[]), Err(Error::Input(_))));
     }
 }

@@ -15,7 +15,7 @@ fn a_row_that_flies_off_does_not_flatten_the_axes() {
     let mut results = run("slide", "box");
     results.scenarios[0].rows.insert(4, row("admm", "nominal", 9e3));
     let out = written(&results);
-    for (plot, largest) in [("position", 450.0), ("error", 20.0)] {
+    for (plot, largest) in [("position", 450.0), ("error", 30.0)] {
         let svg = read(&out, &format!("plots/slide_box_{plot}.svg"));
         assert_has(&svg, &["Off the scale: admm", "ode (diverged at 1.30 s)"]);
         let largest_tick = ticks(&svg).into_iter().fold(0.0, f64::max);

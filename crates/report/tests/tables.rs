@@ -13,15 +13,15 @@ fn a_run_is_ranked_with_its_marks_failures_and_answer() {
         &printed(&results),
         &[
             "Reference: recordings, 23 runs at 20 Hz",
-            "2 rapier calibrated* 2.2 2.0 to 2.4 2.2 0.090 2.2 1.23 2.00 tie",
-            "3 rapier nominal 15.7 14.1 to 17.2 15.7 0.642",
+            "pgs, rapier calibrated* 2.0–2.2 1.8 to 2.4 2.0–2.2 0.082–0.090 2.0–2.2 1.23 2.00",
+            "rapier nominal 15.7 14.1 to 17.2 15.7 0.642",
             "ode nominal diverged at 1.30 s",
             "convex: no restitution",
             "41 samples used; recorded samples left out: 7 (dropout); noise floor 1.00 mm",
             "Uncalibrated: rapier (dt = 0.001 s) is closest",
-            "Calibrated: pgs (dt = 0.001 s) is closest",
-            "2.0 times the noise floor",
-            "cannot be told from rapier",
+            "Behind by 12.3 mm: pgs. Left out: ode (diverged in slide); convex (unsupported in slide).",
+            "Calibrated: pgs and rapier cannot be told apart",
+            "2.0–2.2 times the noise floor",
         ],
     );
     assert!(realgap_report::terminal(&results).lines().all(|line| line.chars().count() <= 112));
@@ -68,8 +68,9 @@ fn a_large_sweep_prints_little_and_counts_what_is_missing() {
     let expected = [
         "9997 cells: 1 diverged",
         "3 of 10000 cells are missing",
-        "the best is pgs with dt=0.001 friction=0",
-        "cannot be told from the best is pgs with dt=0.002 friction=0",
+        "cannot be told apart. Their mean error is 10.4–12.8 mm",
+        "The cheapest of them is pgs with dt=0.007 friction=0",
+        "Left out: 1 diverged",
     ];
     assert_has(&printed(&results), &expected);
     assert!(realgap_report::terminal(&results).lines().count() < 70);
@@ -99,6 +100,8 @@ fn a_calibration_gives_ties_warnings_causes_and_corrections() {
     let fit = |engine: &str| Fit {
         engine: engine.into(),
         evaluations: 90,
+        out_of_budget: false,
+        kept_start: false,
         loss_mm: [18.0, 2.0],
         parameters: vec![latency.clone()],
         left_out: vec![left_out.clone()],
@@ -112,7 +115,7 @@ fn a_calibration_gives_ties_warnings_causes_and_corrections() {
         body: "box".into(),
         gap_mm: 18.0,
         shares_mm: vec![(Cause::Frames, -2.0), (Cause::Timing, 18.0)],
-        noise_mm: 1.0,
+        noise_mm: Some(1.0),
         unexplained_mm: 1.0,
     });
     results.corrections.push(Correction {
@@ -130,9 +133,9 @@ fn a_calibration_gives_ties_warnings_causes_and_corrections() {
     assert_has(
         &printed(&results),
         &[
-            "pgs slide box 18.0 2.0",
-            "1 pgs 2.0 2.0 (best) 2 rapier 2.2 2.2 (-0.30 to +0.70)",
-            "pgs and rapier cannot be told apart",
+            "pgs slide box 28.0 2.0",
+            "pgs, rapier 2.0–2.2 -0.22 to +0.62 2.0–2.2",
+            "Cannot be told apart: pgs, rapier (calibrated*)",
             "pgs slide box 18.0 diverged",
             "0.1012 0.0991 to 0.1034 sits at a bound; trades off with lag",
             "It comes from timing (18.0 mm). Changing frames (2.0 mm) makes it larger",

@@ -30,25 +30,14 @@ impl fmt::Display for Growth {
 
 impl Results {
     /// The gaps that have grown since `baseline`, among the rows that both have.
-    /// Refuses a baseline with no such row, or one scored against another kind of reference.
+    /// Refuses a baseline with no such row, or one scored against another reference.
     pub fn grown_since(&self, baseline: &Self, tolerance: Tolerance) -> Result<Vec<Growth>> {
         let (mut grown, mut compared) = (Vec::new(), 0);
         for now in &self.scenarios {
             let Some(then) = baseline.scenarios.iter().find(|s| s.name == now.name) else {
                 continue;
             };
-            let method = |s: &ScenarioResult| {
-                format!(
-                    "{:?}, {} runs, align {}",
-                    s.reference.kind, s.reference.selection, s.reference.align
-                )
-            };
-            if method(now) != method(then) {
-                let (name, now, then) = (&now.name, method(now), method(then));
-                let cause =
-                    format!("`{name}` was scored against ({then}), and now against ({now})");
-                return Err(Error::Input(cause.to_lowercase()));
-            }
+            then.require_same_reference(now)?;
             for row in &now.rows {
                 let same = |old: &&Row| (&old.engine, &old.params) == (&row.engine, &row.params);
                 if let Some(old) = then.rows.iter().find(same) {

@@ -21,6 +21,12 @@ pub struct Fit {
     pub engine: String,
     /// How many parameter sets it tried, with those of the first stage that all engines share.
     pub evaluations: usize,
+    /// Whether the budget ran out before the search converged. There are then no intervals.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_budget: bool,
+    /// Whether the search found nothing better than its start, which is therefore kept.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub kept_start: bool,
     /// The loss on the fit runs before and after, in mm.
     pub loss_mm: [f64; 2],
     /// What was fitted.
@@ -42,7 +48,7 @@ pub struct Fitted {
     pub before: f64,
     /// Its fitted value.
     pub after: f64,
-    /// Its 95% interval, from resampling whole runs; `None` with too few runs, or no effect.
+    /// Its 95% interval; `None` with a single run, with no effect, or if the fit did not converge.
     pub interval: Option<[f64; 2]>,
     /// Whether these recordings do not depend on it.
     pub no_effect: bool,
@@ -79,10 +85,18 @@ pub struct Diagnosis {
     /// How much of it each cause explains, averaged over the orders in which causes can be mended.
     /// `Cause::Numerics` is what halving the step size gains. A share can be negative.
     pub shares_mm: Vec<(Cause, f64)>,
-    /// The part of what is left that the robot's own scatter accounts for.
-    pub noise_mm: f64,
+    /// The part of what is left that the robot's own scatter accounts for. Only repeats measure it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub noise_mm: Option<f64>,
     /// The rest.
     pub unexplained_mm: f64,
+}
+
+impl Diagnosis {
+    /// The noise, if it was measured. Files may also say "not measured" with a zero.
+    pub fn measured_noise(&self) -> Option<f64> {
+        self.noise_mm.filter(|&noise| noise > 0.0)
+    }
 }
 
 /// A stretch in which the real robot settles away from its commanded pose, and the command that

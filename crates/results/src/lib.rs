@@ -4,8 +4,11 @@
 mod baseline;
 mod bench;
 mod calibration;
+mod identity;
+mod interval;
 mod scenario;
 mod sweep;
+mod ties;
 mod transfer;
 
 use std::collections::BTreeMap;
@@ -17,11 +20,14 @@ use serde::{Deserialize, Serialize};
 pub use baseline::{Growth, Tolerance};
 pub use bench::{Bench, Mode, Scaling, Speed};
 pub use calibration::{Calibration, Correction, Diagnosis, Fit, Fitted, LeftOut};
+pub use identity::Identity;
+pub use interval::{Replicates, SENSITIVE_STARTS, mean_and_margin, student_t};
 pub use scenario::{
     Audit, BodyReference, Figure, Prop, Reference, ReferenceKind, Row, ScenarioResult, Score,
     Series, Status, StoredPose, stored_pose,
 };
 pub use sweep::Sweep;
+pub use ties::{Deficit, Standing};
 pub use transfer::{Coverage, Success, Transfer};
 
 /// The version of `results.json` that this release writes.
@@ -54,6 +60,9 @@ pub struct Results {
     pub bench: Option<Bench>,
     /// From `transfer`.
     pub transfer: Option<Transfer>,
+    /// Sentences about the whole command that a reader must see.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Results {
@@ -72,6 +81,7 @@ impl Results {
             calibration: None,
             bench: None,
             transfer: None,
+            notes: Vec::new(),
         }
     }
 
@@ -96,7 +106,11 @@ impl Results {
     /// Refuses rows that were scored against another reference, or that would replace others.
     pub fn merge(&mut self, other: Self) -> Result<()> {
         if self.sweep != other.sweep {
-            return Err(Error::Input("they are not shards of one sweep".into()));
+            let both = self.sweep.as_ref().zip(other.sweep.as_ref());
+            let parts = both.map(|(ours, theirs)| ours.identity.differences(&theirs.identity));
+            let parts = Vec::from_iter(parts.unwrap_or_default()).join("; ");
+            let why = if parts.is_empty() { parts } else { format!(": they differ in {parts}") };
+            return Err(Error::Input(format!("they are not shards of one sweep{why}")));
         }
         for scenario in other.scenarios {
             match self.scenarios.iter_mut().find(|known| known.name == scenario.name) {
@@ -107,6 +121,7 @@ impl Results {
         self.engines.extend(other.engines);
         add_new(&mut self.diagnoses, other.diagnoses);
         add_new(&mut self.corrections, other.corrections);
+        add_new(&mut self.notes, other.notes);
         match (&mut self.calibration, other.calibration) {
             (Some(ours), Some(theirs))
                 if (&ours.scenarios, ours.budget) == (&theirs.scenarios, theirs.budget) =>

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use realgap_model::{Error, Pose, Result, Values};
 use serde::{Deserialize, Serialize};
 
-/// A lead of less than this, in mm, is finer than motion capture, however consistent it is.
-const NEGLIGIBLE_MM: f64 = 0.01;
+use crate::{Identity, Replicates};
 
 /// A pose for drawing: x, y, z in m, then a quaternion w, x, y, z.
 pub type StoredPose = [f64; 7];
@@ -77,6 +76,9 @@ pub struct Reference {
     pub credit: Option<String>,
     /// The command that installs the recordings, if they are a public data set.
     pub install: Option<String>,
+    /// All else that decides the right answer: read options, alignment rules and sample times.
+    #[serde(default, skip_serializing_if = "Identity::is_empty")]
+    pub identity: Identity,
 }
 
 /// The real motion of one body.
@@ -106,8 +108,10 @@ pub enum Status {
     Ok,
     /// It blew up.
     Diverged,
-    /// The engine cannot represent the scene, or broke down; the row's note says which.
+    /// The engine cannot represent the scene; the row's note says what.
     Unsupported,
+    /// The engine crashed or hung; the row's note quotes it.
+    Failed,
 }
 
 /// One engine with one set of parameters.
@@ -137,9 +141,12 @@ pub struct Row {
     pub unconverged: Option<f64>,
     /// One for each tracked body, if the status is `Ok`.
     pub scores: Vec<Score>,
-    /// The 95% paired interval of how much larger its error is than the first row's, in mm.
-    /// If it holds zero, the two cannot be told apart.
+    /// The 95% interval of how much larger its error is than that of the closest row with the
+    /// same parameters, in mm.
     pub behind_best_mm: Option<[f64; 2]>,
+    /// How its error varies over runs and perturbed starts, from which ties are decided.
+    #[serde(default, skip_serializing_if = "Replicates::is_empty")]
+    pub replicates: Replicates,
     /// Checks of the physics, on closed-form scenarios.
     pub audit: Option<Audit>,
     /// One for each tracked body, or none.
@@ -158,7 +165,7 @@ pub struct Score {
     pub accumulated_m: f64,
     /// Its mean.
     pub mean_mm: f64,
-    /// The 95% interval of the mean, from resampling whole runs.
+    /// The 95% interval of the mean, which allows for run-to-run noise and for sensitivity.
     pub interval_mm: Option<[f64; 2]>,
     /// Its root mean square.
     pub rms_mm: f64,
@@ -176,6 +183,9 @@ pub struct Score {
     pub max_deg: Option<f64>,
     /// Its last value.
     pub final_deg: Option<f64>,
+    /// If the real body moves and the simulated one hardly does: how far each gets from its start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missed_mm: Option<[f64; 2]>,
 }
 
 /// What a rollout did to the laws of physics.
@@ -243,36 +253,67 @@ impl Row {
             unconverged: None,
             scores: Vec::new(),
             behind_best_mm: None,
+            replicates: Replicates::default(),
             audit: None,
             series: Vec::new(),
             replay: Vec::new(),
         }
     }
 
-    /// What rows are ranked by: the mean position error, averaged over the tracked bodies.
-    pub fn error_mm(&self) -> Option<f64> {
+    /// What rows are ranked by: the mean position error in mm, averaged over the tracked bodies.
+    pub fn error(&self) -> Option<f64> {
         let sum: f64 = self.scores.iter().map(|score| score.mean_mm).sum();
         (!self.scores.is_empty()).then(|| sum / self.scores.len() as f64)
     }
 
-    /// Whether the recordings cannot tell it from the first row.
-    pub fn ties_with_best(&self) -> bool {
-        self.behind_best_mm.is_some_and(|[low, _]| low <= NEGLIGIBLE_MM)
+    /// The 95% interval of [`Self::error`].
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        let end = |end: usize| {
+            let sum: Option<f64> =
+                self.scores.iter().map(|score| Some(score.interval_mm?[end])).sum();
+            Some(sum? / self.scores.len() as f64)
+        };
+        let error = self.error()?;
+        if self.replicates.runs.len() > 1 && self.scores.len() > 1 {
+            return self.replicates.interval(error);
+        }
+        Some([end(0)?, end(1)?])
+    }
+
+    /// Adds a sentence to its note.
+    pub fn add_note(&mut self, note: String) {
+        self.note = Some(self.note.take().map_or(note.clone(), |first| format!("{first}; {note}")));
     }
 }
 
 impl ScenarioResult {
-    /// Puts the rows in their order.
-    pub fn rank(&mut self) {
-        let error = |row: &Row| row.error_mm().unwrap_or(f64::INFINITY);
-        self.rows.sort_by(|a, b| a.cell.cmp(&b.cell).then(error(a).total_cmp(&error(b))));
+    /// Refuses results whose errors cannot be compared with these, and says why.
+    pub(crate) fn require_same_reference(&self, other: &Self) -> Result<()> {
+        let (ours, theirs) = (&self.reference, &other.reference);
+        let runs = |own: &Reference| format!("{} (`--runs {}`)", own.runs, own.selection);
+        let mut differences = ours.identity.differences(&theirs.identity);
+        let which_runs = format!("the runs, {} against {}", runs(ours), runs(theirs));
+        let checks = [
+            (ours.kind != theirs.kind || ours.trials != theirs.trials, "the kind of reference"),
+            (runs(ours) != runs(theirs), &which_runs),
+            (ours.checksum != theirs.checksum, "the recordings"),
+            (ours.align != theirs.align, "the alignment"),
+            (self.times != other.times, "the sample times"),
+        ];
+        differences.extend(checks.iter().filter(|check| check.0).map(|check| check.1));
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Input(format!(
+            "`{}` was scored against different references, which differ in {}",
+            self.name,
+            Vec::from_iter(differences).join("; ")
+        )))
     }
 
     pub(crate) fn merge(&mut self, other: Self) -> Result<()> {
         let refuse = |cause: String| Err(Error::Input(format!("`{}` {cause}", other.name)));
-        if self.reference != other.reference {
-            return refuse("was scored against different references".into());
-        }
+        self.require_same_reference(&other)?;
         let key = |row: &Row| (row.cell, row.engine.clone(), row.params.clone());
         let known: BTreeMap<_, _> =
             self.rows.iter().map(|row| (key(row), row.scores.clone())).collect();
@@ -287,9 +328,7 @@ impl ScenarioResult {
             }
         }
         if !added.is_empty() {
-            // Paired intervals hold only among rows that were resampled together.
             self.rows.extend(added);
-            self.rows.iter_mut().for_each(|row| row.behind_best_mm = None);
             self.rank();
         }
         if self.figures.is_empty() {

@@ -3,10 +3,7 @@
 use realgap_model::Values;
 use serde::{Deserialize, Serialize};
 
-use crate::{Row, ScenarioResult};
-
-/// Errors that differ by less than this share, or this many mm, are alike even without noise.
-const ALIKE: (f64, f64) = (0.01, 0.001);
+use crate::{Identity, Row, ScenarioResult};
 
 /// The plan of a sweep, which is the same in each of its shards.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,16 +18,19 @@ pub struct Sweep {
     pub cells: usize,
     /// A hash of all that decides the cells' results.
     pub fingerprint: String,
+    /// The same, part by part.
+    #[serde(default, skip_serializing_if = "Identity::is_empty")]
+    pub identity: Identity,
 }
 
 fn cost_and_error(row: &Row) -> Option<(f64, f64, &Row)> {
-    Some((row.cost?, row.error_mm()?, row))
+    Some((row.cost?, row.error()?, row))
 }
 
 impl ScenarioResult {
     /// The row with the least error.
     pub fn best(&self) -> Option<&Row> {
-        let scored = self.rows.iter().filter_map(|row| Some((row.error_mm()?, row)));
+        let scored = self.rows.iter().filter_map(|row| Some((row.error()?, row)));
         scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
     }
 
@@ -42,12 +42,15 @@ impl ScenarioResult {
         rows.into_iter().map(|(_, _, row)| row).collect()
     }
 
-    /// The cheapest row whose error lies within the 95% interval of the best row's.
+    /// The rows that the data cannot tell from the best, which is among them.
+    pub fn like_best(&self) -> Vec<&Row> {
+        let best = self.best();
+        self.rows.iter().filter(|row| best.is_some_and(|best| self.are_tied(row, best))).collect()
+    }
+
+    /// The cheapest of those.
     pub fn cheapest_like_best(&self) -> Option<&Row> {
-        let best = self.best()?;
-        let upper = best.scores.iter().map(|s| s.interval_mm.map_or(s.mean_mm, |[_, high]| high));
-        let upper = upper.sum::<f64>() / best.scores.len() as f64;
-        let limit = upper.max(best.error_mm()? * (1.0 + ALIKE.0) + ALIKE.1);
-        self.pareto_front().into_iter().find(|row| row.error_mm() <= Some(limit))
+        let rows = self.like_best().into_iter().filter_map(cost_and_error);
+        rows.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(_, _, row)| row)
     }
 }

@@ -37,6 +37,15 @@ pub struct Success {
     pub interval: [f64; 2],
 }
 
+impl Success {
+    /// Whether the seeds cannot tell it from the more successful `leader`, by a paired t interval.
+    pub fn ties_with(&self, leader: &Self) -> bool {
+        let deficits = leader.by_seed.iter().zip(&self.by_seed).map(|(best, own)| best - own);
+        crate::mean_and_margin(&Vec::from_iter(deficits))
+            .is_none_or(|(mean, margin)| mean <= margin)
+    }
+}
+
 /// How often randomised simulations' region of resting positions holds the real one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Coverage {

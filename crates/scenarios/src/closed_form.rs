@@ -11,6 +11,11 @@ use serde::Deserialize;
 use crate::Experiment;
 use crate::scenario::require;
 
+/// Surfaces within this distance, in m, touch.
+const TOUCHING: f64 = 1e-5;
+/// At how many times an exact motion is checked for running into something.
+const CLEARANCE_CHECKS: usize = 100;
+
 /// A motion with a known answer. It applies to the first tracked body; all others stay still.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -51,15 +56,50 @@ impl ClosedForm {
             (Law::Spin, JointState::Free(start)) => spin(experiment, body, start),
             (Law::Slide | Law::Roll | Law::Bounce, JointState::Free(start)) => {
                 OnPlane::new(experiment, body, start).and_then(|scene| match law {
-                    Law::Slide => scene.slide(),
+                    Law::Slide => {
+                        scene.require_upright(experiment, body).and_then(|()| scene.slide())
+                    }
                     Law::Roll => scene.roll(),
                     _ => scene.bounce(),
                 })
             }
             _ => Err(Error::Input("the first track has the wrong kind of joint".into())),
         };
-        let motion = motion.map_err(|error| error.within("its closed form does not hold"))?;
-        Ok(Self { start: experiment.start.clone(), body, motion })
+        let exact = motion.map(|motion| Self { start: experiment.start.clone(), body, motion });
+        exact
+            .and_then(|exact| exact.check_surroundings(law, experiment).map(|()| exact))
+            .map_err(|error| error.within("its closed form does not hold"))
+    }
+
+    /// Refuses a motion that runs into anything, and other bodies that would not stay still.
+    fn check_surroundings(&self, law: Law, experiment: &Experiment) -> Result<()> {
+        let (scene, start) = (&experiment.scene, experiment.scene.motions(&self.start));
+        let name = |body: usize| &scene.bodies[body].name;
+        for (body, joint) in self.start.iter().enumerate().filter(|_| law == Law::Rest) {
+            let JointState::Free(motion) = joint else { continue };
+            let is_still = motion.linear.norm() + motion.angular.norm() == 0.0;
+            let is_held = scene.clearance(body, &start).is_some_and(|(_, gap)| gap < TOUCHING);
+            let rests = is_still && (is_held || scene.gravity == Vector::zeros());
+            require(rests, format!("`{}` must start at rest, on something", name(body)))?;
+        }
+        let looks = if law == Law::Rest { 0 } else { CLEARANCE_CHECKS };
+        for time in (0..=looks).map(|k| experiment.duration * k as f64 / CLEARANCE_CHECKS as f64) {
+            let state = self.state_at(time);
+            let nearest = scene.clearance(self.body, &scene.motions(&state));
+            if let Some((other, _)) =
+                nearest.filter(|(_, gap)| law != Law::Rest && *gap < -TOUCHING)
+            {
+                let (body, other) = (name(self.body), name(other));
+                return Err(Error::Input(format!("`{body}` is inside `{other}` at {time:.2} s")));
+            }
+            let (limits, (position, _)) =
+                (scene.bodies[self.body].joint.limits, state[self.body].axis());
+            require(
+                limits.is_none_or(|[low, high]| (low..=high).contains(&position)),
+                format!("the joint is beyond its limits at {time:.2} s"),
+            )?;
+        }
+        Ok(())
     }
 
     /// The state at a time, in s.
@@ -106,6 +146,11 @@ impl OnPlane {
         require(start.angular == Vector::zeros(), "the body must start without spin")?;
         let (normal, body) = (plane.parent_from_body * Vector::z(), &scene.bodies[body]);
         let pressing = -scene.gravity.dot(&normal);
+        require(pressing >= 0.0, "gravity must press the body onto the plane")?;
+        require(
+            start.linear.dot(&normal).abs() < 1e-9,
+            "the body must not start towards or away from the plane",
+        )?;
         Ok(Self {
             start,
             normal,
@@ -127,6 +172,31 @@ impl OnPlane {
     fn sphere_on_level(&self) -> Result<(f64, f64)> {
         let sphere = self.sphere.filter(|_| self.downhill.norm() < 1e-9 && self.pressing > 0.0);
         sphere.ok_or(Error::Input("it needs a sphere on a level plane".into()))
+    }
+
+    /// Refuses a block that does not lie on a face, or that friction would tip over.
+    fn require_upright(&self, experiment: &Experiment, body: usize) -> Result<()> {
+        let (scene, world_from_body) = (&experiment.scene, self.start.world_from_body);
+        let centre = scene.bodies[body].inertia.transformed(&world_from_body).centre;
+        let height = |point: &Vector| {
+            self.height + (point - world_from_body.translation.vector).dot(&self.normal)
+        };
+        let shapes = scene.placed_shapes(body, &scene.motions(&experiment.start));
+        let feet = shapes.iter().flat_map(|shape| {
+            shape.points.iter().filter(|point| (height(point) - shape.radius).abs() < TOUCHING)
+        });
+        let feet: Vec<Vector> = feet.map(|foot| foot - centre).collect();
+        require(feet.len() >= 3, "the block must start with a face on the plane")?;
+        // The centre of pressure leads the centre of mass by its height × friction force / load.
+        let (friction, slope) = (self.material.friction, self.downhill.norm() / self.pressing);
+        let leads = [(self.start.linear, friction), (self.downhill, friction.min(slope))];
+        let stands = leads.iter().all(|(way, ratio)| {
+            let way = way.try_normalize(1e-12);
+            way.is_none_or(|way| {
+                feet.iter().any(|foot| foot.dot(&way) >= ratio * height(&centre) - TOUCHING)
+            })
+        });
+        require(stands, "the block would tip over")
     }
 
     /// Uniform acceleration until it stops, and from then on downhill if tan θ > μ.
@@ -165,6 +235,7 @@ impl OnPlane {
         let ((radius, ratio), start) = (self.sphere_on_level()?, self.start);
         let (speed, braking) = (start.linear.norm(), self.material.friction * self.pressing);
         require(speed > 0.0, "the sphere must be launched")?;
+        require((self.height - radius).abs() < TOUCHING, "the sphere must start on the plane")?;
         let forward = start.linear / speed;
         let (rolls, axis) = (speed / (braking * (1.0 + ratio)), self.normal.cross(&forward));
         Ok(Box::new(move |time| {
@@ -213,6 +284,8 @@ fn pendulum(experiment: &Experiment, body: usize, start: f64) -> Result<Motion> 
         is_ideal && experiment.control.is_none(),
         "the hinge must be free of friction and motors",
     )?;
+    let joints = experiment.scene.bodies.iter().filter(|own| own.joint.kind.has_axis());
+    require(joints.count() == 1, "the hinge must be the only joint")?;
     let energy = |position, velocity| {
         let mut state = experiment.start.clone();
         state[body] = JointState::Axis { position, velocity };

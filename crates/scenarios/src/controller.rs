@@ -17,7 +17,7 @@ const ON_TIME: f64 = 1e-9;
 const MOST_CORRECTED_WAYPOINTS: usize = 64;
 
 /// Joint targets that hold from some time on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Waypoint {
     /// On the controller's clock, in s.
     pub time: f64,
@@ -112,6 +112,13 @@ impl Program {
         Ok((Self::Log(quantity, rows), log.times[0]))
     }
 
+    pub(crate) fn rows(&self) -> &[Waypoint] {
+        match self {
+            Self::Waypoints(rows) => rows,
+            Self::Log(_, rows) => rows,
+        }
+    }
+
     pub(crate) fn drive(&self) -> Drive {
         if matches!(self, Self::Log(Quantity::Effort, _)) { Drive::Effort } else { Drive::Velocity }
     }
@@ -203,10 +210,7 @@ impl Control {
 
     /// The scenario's own controller: velocity = the program's velocity + gain × position error.
     pub(crate) fn follow(&self, observation: &Observation, commands: &mut [f64]) {
-        let rows = match &self.program {
-            Program::Waypoints(rows) => &rows[..],
-            Program::Log(_, rows) => &rows[..],
-        };
+        let rows = self.program.rows();
         let reached = rows.partition_point(|row| row.time <= observation.time + ON_TIME);
         let Some(row) = rows[..reached].last() else { return commands.fill(0.0) };
         for (joint, (command, reading)) in commands.iter_mut().zip(observation.joints).enumerate() {

@@ -63,6 +63,8 @@ pub struct ControllerFile {
     pub log: Option<String>,
     #[serde(default)]
     pub quantity: Logged,
+    #[serde(default)]
+    pub infer_corrections: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -165,8 +167,13 @@ pub struct ReferenceFile {
     pub exclude: Vec<String>,
     /// How to read them.
     pub read: ReadOptions,
-    /// In file-name order, every so-manyth run is held out from fitting.
+    /// In file-name order, every n-th run is held out from fitting.
     pub hold_out_every: usize,
+    /// The runs to hold out in place of every n-th, by stem, file name or glob.
+    pub hold_out: Vec<String>,
+    /// The checksums of runs that the values in use were fitted to. These are never held out.
+    #[serde(skip)]
+    pub fitted_runs: Vec<String>,
     /// The default alignment of repeats.
     pub align: Align,
     /// Samples a second at which repeats and closed forms are scored.
@@ -195,6 +202,8 @@ impl Default for ReferenceFile {
             exclude: Vec::new(),
             read: ReadOptions::default(),
             hold_out_every: 2,
+            hold_out: Vec::new(),
+            fitted_runs: Vec::new(),
             align: Align::Onset,
             rate: 20.0,
             samples: None,

@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 use std::path::Path;
 
 use realgap_model::{
-    Binder, Cause, Drive, Error, Joint, JointKind, JointState, Motor, Parameter, Pose, Result,
-    Robot, Scene, Shape, Spread, State,
+    Binder, Cause, Drive, Error, Inertia, Joint, JointKind, JointState, Motor, Parameter, Pose,
+    Result, Robot, Scene, Shape, Spread, State,
 };
 
 use crate::Library;
@@ -16,6 +16,8 @@ use crate::scenario::{require, require_distinct};
 
 /// The effort limit, in N·m or N, of a joint whose URDF gives none.
 const UNLIMITED_EFFORT: f64 = 1e6;
+/// In m/s².
+const STANDARD_GRAVITY: f64 = 9.81;
 
 #[derive(Clone, Debug)]
 pub struct Arm {
@@ -24,6 +26,54 @@ pub struct Arm {
     /// The name that the scenario uses for each of its joints, and that joint's body.
     pub joints: Vec<(String, usize)>,
     pub start: Option<Vec<f64>>,
+    /// The size of each joint's load.
+    loads: Vec<Load>,
+}
+
+/// What a joint carries, which sets the scale of its armature, damping and friction.
+#[derive(Clone, Copy, Debug)]
+struct Load {
+    /// Its inertia with all joints at 0, in kg·m² or kg.
+    inertia: f64,
+    /// The effort that holds it out level against gravity, in N·m or N.
+    weight: f64,
+}
+
+impl Load {
+    fn of_joints(robot: &Robot, joints: &[(String, usize)]) -> Vec<Self> {
+        let scene = Scene { bodies: robot.bodies.clone(), ..Scene::default() };
+        let poses =
+            Vec::from_iter(scene.motions(&scene.rest_state()).iter().map(|m| m.world_from_body));
+        let mut carried: Vec<_> = scene
+            .bodies
+            .iter()
+            .zip(&poses)
+            .map(|(body, pose)| body.inertia.transformed(pose))
+            .collect();
+        for (index, body) in scene.bodies.iter().enumerate().rev() {
+            if let Some(parent) = body.parent {
+                carried[parent] = carried[parent].joined(&carried[index]);
+            }
+        }
+        let of_joint = |&(_, body): &(String, usize)| {
+            let Inertia { mass, centre, tensor } =
+                carried[body].transformed(&poses[body].inverse());
+            let JointKind::Revolute(axis) = scene.bodies[body].joint.kind else {
+                return Self { inertia: mass, weight: mass * STANDARD_GRAVITY };
+            };
+            let inertia = axis.dot(&(tensor * axis)) + mass * centre.cross(&axis).norm_squared();
+            // The lever is the radius of gyration, which is not zero even for a balanced load.
+            Self { inertia, weight: STANDARD_GRAVITY * (mass * inertia).sqrt() }
+        };
+        joints.iter().map(of_joint).collect()
+    }
+
+    /// Prior deviations of armature, damping and dry friction: a third of the inertia, a damping
+    /// ratio of 0.05 for the swinging load, and 5% of its weight.
+    fn priors(self) -> [f64; 3] {
+        [self.inertia / 3.0, 0.1 * (self.inertia * self.weight).sqrt(), 0.05 * self.weight]
+            .map(|deviation| deviation.max(1e-12))
+    }
 }
 
 /// The index of `name`, which may leave off a prefix that ends in `_` if only one name fits.
@@ -85,7 +135,8 @@ impl Arm {
             }
         }
         let world_from_base = placed(file.position, file.rpy_degrees);
-        let mut arm = Self { robot, world_from_base, joints, start: None };
+        let loads = Load::of_joints(&robot, &joints);
+        let mut arm = Self { robot, world_from_base, joints, start: None, loads };
         if file.start.is_some() || file.start_degrees.is_some() {
             arm.start = Some(arm.positions("[robot] start", &file.start, &file.start_degrees)?);
         }
@@ -146,7 +197,10 @@ impl Arm {
         let geared = if drive == Some(Drive::Velocity) { 0.1 } else { 0.0 };
         let armature = Parameter::real("actuator.armature", geared, [0.0, 1e4], "kg·m²")
             .help("rotor inertia at each joint");
-        let armature = binder.real(armature.fits(Cause::Actuator, Spread::Plus(0.05)));
+        let priors = self.loads.iter().map(|load| load.priors()[0].ln());
+        let typical = (priors.sum::<f64>() / self.loads.len().max(1) as f64).exp();
+        let armature =
+            binder.real(armature.fits(Cause::Actuator, Spread::Plus(typical.max(geared / 2.0))));
         let encoders = (0..self.joints.len())
             .map(|joint| self.bind_joint(binder, joint, armature, scene))
             .collect();
@@ -206,19 +260,16 @@ impl Arm {
             binder.real(parameter.help(help).fits(cause, Spread::Plus(spread)))
         };
         let (positive, of_drive) = ([0.0, 1e6], Cause::Actuator);
-        joint.armature =
-            bind("armature", armature, positive, inertia, "its rotor inertia", of_drive, 0.05);
-        joint.damping = bind(
-            "damping",
-            joint.damping,
-            positive,
-            damping,
-            "its viscous friction",
-            of_drive,
-            0.5,
-        );
-        joint.friction =
-            bind("friction", joint.friction, positive, effort, "its dry friction", of_drive, 0.5);
+        let values = [
+            ("armature", armature, inertia, "its rotor inertia"),
+            ("damping", joint.damping, damping, "its viscous friction"),
+            ("friction", joint.friction, effort, "its dry friction"),
+        ];
+        let priors = self.loads[index].priors();
+        [joint.armature, joint.damping, joint.friction] = std::array::from_fn(|k| {
+            let (key, default, unit, help) = values[k];
+            bind(key, default, positive, unit, help, of_drive, priors[k].max(default / 2.0))
+        });
         let offset_spread = if self.turns(index) { 0.02 } else { 0.002 };
         Encoder {
             offset: bind(

@@ -14,8 +14,8 @@ use crate::controller::{Control, Observation, Policy};
 const MOST_STEPS: f64 = 1e8;
 /// The most steps asked of an engine at once.
 const LONGEST_BLOCK: usize = 4096;
-/// A body further than this from the origin, in m, has diverged.
-const WORLD_RADIUS: f64 = 1e6;
+/// A body further than this from its start, in m, has diverged.
+const MAX_TRAVEL: f64 = 1e6;
 /// Times within this share of a step of its end count as its end.
 const ROUNDING: f64 = 1e-6;
 
@@ -253,11 +253,11 @@ impl<'a> Lane<'a> {
             return;
         }
         let time = step as f64 * dt;
-        let sane = |pose: &Pose| {
-            pose.translation.vector.norm_squared() + pose.rotation.norm_squared()
-                < WORLD_RADIUS.powi(2)
+        let is_sane = |(pose, path): (&Pose, &Trajectory)| {
+            let travel = pose.translation.vector - path.poses[0].translation.vector;
+            travel.norm_squared() + pose.rotation.norm_squared() < MAX_TRAVEL.powi(2)
         };
-        if poses.clone().all(sane) {
+        if poses.clone().zip(&self.rollout.paths).all(is_sane) {
             self.rollout
                 .paths
                 .iter_mut()

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use realgap_model::checksum::fingerprint;
 use realgap_model::{Binder, Error, Parameter, Result, Values};
 
 use crate::controller::Program;
@@ -39,6 +40,10 @@ pub struct Scenario {
     pub values: Values,
     /// The time on the command log's clock at which the scenario starts, in s.
     pub clock_origin: f64,
+    /// Whether `calibrate` may correct a waypoint that the recordings contradict.
+    pub infer_corrections: bool,
+    /// A fingerprint of the file's text.
+    text: String,
     pub(crate) arm: Option<Arm>,
     pub(crate) objects: Vec<Object>,
     pub(crate) program: Option<Program>,
@@ -49,7 +54,9 @@ impl Scenario {
     /// Reads the text of a scenario file. Files that it names are looked for beside `path`.
     pub fn parse(text: &str, path: &Path, library: &Library, urdf: Option<&Path>) -> Result<Self> {
         let file: ScenarioFile = parse_toml(text, path)?;
-        Self::load(file, path, library, urdf).map_err(|error| error.within(path.display()))
+        let scenario =
+            Self::load(file, path, library, urdf).map_err(|e| e.within(path.display()))?;
+        Ok(Self { text: fingerprint(&text), ..scenario })
     }
 
     fn load(
@@ -116,6 +123,8 @@ impl Scenario {
             fit: file.fit,
             values: file.parameters.0,
             clock_origin,
+            infer_corrections: file.controller.is_some_and(|own| own.infer_corrections),
+            text: String::new(),
             arm,
             objects,
             program,
@@ -142,6 +151,16 @@ impl Scenario {
         let values = self.values_with(chosen);
         let experiment = Experiment::bind(self, &mut Binder::new(&values));
         Experiment { values, ..experiment }
+    }
+
+    /// A name and a fingerprint for each of its parts. None depends on where its files are.
+    pub fn fingerprints(&self) -> [(&'static str, String); 3] {
+        let ratings = self.arm.as_ref().map(|arm| &arm.robot.ratings);
+        [
+            ("the scenario file", self.text.clone()),
+            ("the model", fingerprint(&(self.experiment(&Values::new()).scene.bodies, ratings))),
+            ("the commands", fingerprint(&self.program.as_ref().map(Program::rows))),
+        ]
     }
 
     /// The folder that the files it names are in.

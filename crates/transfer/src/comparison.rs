@@ -4,9 +4,7 @@ use rayon::prelude::*;
 use realgap_engines::Engine;
 use realgap_gap::Progress;
 use realgap_model::{Error, Result, Values};
-use realgap_results::{Results, Success, Transfer};
-use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::statistics::Statistics;
+use realgap_results::{Results, Success, Transfer, mean_and_margin};
 
 use crate::methods::randomisation;
 use crate::saved::FORMAT;
@@ -183,9 +181,8 @@ impl Comparison<'_> {
 
 /// The mean over seeds, with its 95% interval. One seed says nothing of the others.
 fn success(method: &str, real_episodes: usize, by_seed: Vec<f64>) -> Success {
-    let (success_rate, count) = (mean(by_seed.iter().copied()), by_seed.len() as f64);
-    let reach = StudentsT::new(0.0, 1.0, count - 1.0)
-        .map_or(1.0, |t| t.inverse_cdf(0.975) * by_seed.iter().std_dev() / count.sqrt());
+    let success_rate = mean(by_seed.iter().copied());
+    let reach = mean_and_margin(&by_seed).map_or(1.0, |(_, margin)| margin);
     let interval = [-reach, reach].map(|side| (success_rate + side).clamp(0.0, 1.0));
     Success { method: method.into(), real_episodes, by_seed, success_rate, interval }
 }

@@ -79,8 +79,8 @@ impl RealCheck {
             return Ok((None, note));
         }
         let engine = Catalogue::default().get(&self.calibration.engine)?;
-        let selections = [Selection::Fit, Selection::HeldOut];
-        let studies = Study::load_each(&self.scenario, library, None, selections, seed)?;
+        let load = |selection| Study::load(&self.scenario, library, None, selection, seed);
+        let studies = [load(Selection::Fit)?, load(Selection::HeldOut)?];
         let (worlds, halvings) = if effort == Effort::QUICK { (10, 3) } else { (30, 6) };
         progress.begin("checking on real recordings", halvings + 1);
         let regions = |study, width| {

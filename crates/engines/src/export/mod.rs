@@ -15,6 +15,9 @@ pub(crate) use mjcf::to_closed_mjcf;
 pub use mjcf::to_mjcf;
 pub use urdf::to_urdf;
 
+/// File systems allow 255 bytes in a name.
+const MAX_STEM_LENGTH: usize = 100;
+
 /// A model file, and the meshes that belong in the same folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Export {
@@ -31,9 +34,10 @@ struct Meshes {
 }
 
 impl Meshes {
-    /// Meshes named after a model, in characters that are safe in any path.
+    /// Meshes named after the start of a model's name, in characters that are safe in any path.
     fn named(model: &str) -> Self {
-        let stem = model.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let mut stem = model.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        stem.truncate(MAX_STEM_LENGTH);
         Self { stem, files: Vec::new() }
     }
 

@@ -116,7 +116,7 @@ impl Contender<'_> {
             self.study.simulate(&*engine, &experiments).into_iter().collect::<Result<Vec<_>>>()?;
         let mut row = Row::new("", "");
         self.study.score(&simulated[0], &mut row);
-        Ok(Lap::of(simulated.iter().flat_map(|simulated| &simulated.rollouts), row.error_mm()))
+        Ok(Lap::of(simulated.iter().flat_map(|simulated| &simulated.rollouts), row.error()))
     }
 
     /// Adds each setting in turn that makes it faster at like accuracy.

@@ -10,17 +10,20 @@ use realgap_mocap::{
 use realgap_model::{Error, Result, Robot, Trajectory, Values};
 use realgap_scenarios::{Align, Commands, Library, Scenario, Template, roll_out};
 
+use super::doubt::likely_cause;
 use super::matching::{Match, STILL, best_match, is_named_after, time_at_rest};
-use super::pairs::span;
+use super::pairs::{Paths, span};
 use super::paths::{glob_of, seen_from};
 use super::reach;
-use crate::recordings::{Source, clock_origin};
+use crate::recordings::{Source, clock_origin, stem};
 use crate::{Selection, Study};
 
 /// Recordings are on the log's clock if each follows the commands by a delay in this range, in s,
 /// and by the same delay to within `SAME_DELAY`.
 const DELAYS: std::ops::Range<f64> = -0.02..0.25;
 const SAME_DELAY: f64 = 0.01;
+/// A body that moves this many times the length of the robot is not in the unit that was assumed.
+const FAR_BEYOND_REACH: f64 = 10.0;
 /// Clocks and rest periods are judged from this many recordings.
 const MOST_JUDGED: usize = 8;
 
@@ -98,14 +101,41 @@ impl Draft {
             template.follow(commands.map_err(|error| error.within(log.display()))?);
             let scenario = load(&template)?;
             let links = self.link_paths(&scenario)?;
-            match best_match(&bodies, &links) {
-                Some(found) => adopt(&found, &recordings, &scenario, &mut template)?,
-                None => template.notes.push(
-                    "No recorded body moves as a link does under these commands, so the track is a guess and no frames are set. Check --units, --quantity and the start position.".into(),
+            let found = best_match(&bodies, &links);
+            let furthest =
+                links.iter().map(|link| &link.1).max_by(|a, b| reach(a).total_cmp(&reach(b)));
+            let pair = found
+                .as_ref()
+                .map(|own| (own.body, own.path))
+                .or(furthest.map(|path| (bodies[0], path)));
+            let paths = pair.map(|(body, simulated)| Paths {
+                real: &body.trajectory,
+                simulated,
+                offset: 0.0,
+            });
+            match (paths.and_then(|paths| likely_cause(paths, recordings[0].rate_hz)), found) {
+                (Some(cause), _) => template.notes.push(format!(
+                    "{} Until that is mended the track is a guess and no frames are set: remove this scenario and run `init` again.",
+                    cause.explanation("--")
+                )),
+                (None, Some(found)) => adopt(&found, &recordings, &scenario, &mut template)?,
+                (None, None) => template.notes.push(
+                    "No recorded body moves as a link does under these commands, so the track is a guess and no frames are set. Check --units, --rate, --quantity and the start position.".into(),
                 ),
             }
         } else {
             let [first, last] = span(&recordings[0].body(Some(&template.recorded))?.trajectory);
+            let size: f64 = robot
+                .bodies
+                .iter()
+                .map(|link| link.parent_from_body.translation.vector.norm())
+                .sum();
+            let travel = reach(&recordings[0].body(Some(&template.recorded))?.trajectory);
+            if travel > FAR_BEYOND_REACH * size.max(0.1) {
+                template.notes.push(format!(
+                    "The recorded body moves {travel:.0} m, and the robot is {size:.2} m long. If the file is in mm, give --units mm."
+                ));
+            }
             let on_own_clock = 0.0 < first && first < last - first;
             template.duration = if on_own_clock { last } else { last - first }.max(0.1);
             template.notes.push(
@@ -163,9 +193,7 @@ impl Draft {
         let matched =
             Source { folder: self.folder.clone(), dataset: None }.find(&template.files)?;
         let (files, strays): (Vec<_>, Vec<_>) = matched.into_iter().partition(is_wanted);
-        let stem =
-            |file: &PathBuf| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        template.exclude = strays.iter().map(stem).collect();
+        template.exclude = strays.iter().map(|file| stem(file)).collect();
         names.sort();
         names.dedup();
         if files.iter().filter(|file| !template.exclude.contains(&stem(file))).count() < names.len()

@@ -4,15 +4,15 @@ use rayon::prelude::*;
 use realgap_mocap::TrackedBody;
 use realgap_model::Trajectory;
 
+use super::doubt::{POOR_MATCH, unexplained};
 use super::frames::{Fitter, FrameFit};
 use super::pairs::{Paths, span};
 use super::{Estimate, clock, reach};
 
 /// A body that stays within this distance of its start, in m, is at rest.
 pub const STILL: f64 = 0.003;
-/// A link explains a body if it leaves less than this share of the body's motion unexplained.
-const WORST_MATCH: f64 = 0.3;
-/// The same for a recording of under half the commands, which could match some part by chance.
+/// A recording of under half the commands could match some part of them by chance. So a link
+/// explains it only if it leaves less than this share of its motion unexplained.
 const WORST_PARTIAL_MATCH: f64 = 0.02;
 
 /// A recorded body with the link that it follows.
@@ -57,8 +57,14 @@ fn best_link<'a>(body: &'a TrackedBody, links: &'a [(String, Trajectory)]) -> Op
         let fit = fitter.fit(paths)?;
         let (times, overlap) = (&paths.real.times, paths.overlap());
         let is_partial = 2.0 * (times[overlap.end - 1] - times[overlap.start]) < span(path)[1];
-        let worst = if is_partial { WORST_PARTIAL_MATCH } else { WORST_MATCH };
-        Some(Match { body, link, path, badness: fit.misfit / (worst * fitter.spread(paths)), fit })
+        let worst = if is_partial { WORST_PARTIAL_MATCH } else { POOR_MATCH };
+        Some(Match {
+            body,
+            link,
+            path,
+            badness: unexplained(paths, &fit.frames, true) / worst,
+            fit,
+        })
     };
     let mut matches: Vec<_> = links.par_iter().filter_map(of_link).collect();
     let least = matches.iter().map(|found| found.fit.misfit).fold(f64::INFINITY, f64::min);

@@ -1,6 +1,7 @@
 //! Scores any trajectory file against any other, with no engine.
 
 mod clock;
+mod doubt;
 mod draft;
 mod frames;
 mod matching;
@@ -11,15 +12,16 @@ mod rows;
 use std::path::PathBuf;
 
 use realgap_mocap::{ReadOptions, TrackedBody};
-use realgap_model::{Error, Result, Trajectory};
-use realgap_results::{Reference, ReferenceKind, Results, ScenarioResult};
+use realgap_model::{Error, Result, Trajectory, checksum};
+use realgap_results::{Identity, Reference, ReferenceKind, Results, ScenarioResult};
 
 pub use draft::{Draft, Drafted};
 use frames::{Fitter, Frames};
 use pairs::{Paths, span};
 use rows::Reading;
 
-use crate::journal::file_checksum;
+/// An alignment is worse than none if its position error is this many times larger, and this many m.
+const WORSE: (f64, f64) = (1.25, 1e-3);
 
 /// One body of a trajectory file.
 #[derive(Clone, Debug, Default)]
@@ -109,8 +111,13 @@ impl Comparison {
         notes.push(format!("{}.", self.ranges(paths)));
         notes.extend(self.cautions(paths, &simulated));
         let mut readings = vec![Reading { name: "as recorded", paths, frames: Frames::default() }];
-        if self.estimate != Estimate::default() {
-            readings.push(self.aligned(paths, &mut notes));
+        let mut estimates = Vec::new();
+        let aligned =
+            (self.estimate != Estimate::default()).then(|| self.aligned(paths, &mut estimates));
+        let (doubts, is_refused) = doubts(&readings[0], aligned.as_ref(), rate);
+        if !is_refused {
+            notes.append(&mut estimates);
+            readings.extend(aligned);
         }
         if readings.iter().all(|reading| reading.paths.pairs().next().is_none()) {
             return Err(self.no_overlap(paths));
@@ -125,9 +132,14 @@ impl Comparison {
                 runs: 1,
                 align: "none".into(),
                 rate_hz: rate.unwrap_or(1.0),
-                checksum: Some(file_checksum(&self.real.path)?),
+                checksum: Some(
+                    checksum::of_file(&self.real.path)
+                        .map_err(|e| Error::in_file(&self.real.path, e))?,
+                ),
                 credit: None,
                 install: None,
+                identity: (Identity::default().with("the read options", &self.real.read))
+                    .with("the tracked bodies", &real.name),
             },
             times: Vec::new(),
             bodies: Vec::new(),
@@ -137,7 +149,7 @@ impl Comparison {
             notes,
         };
         rows::fill(&mut scenario, &real, &self.simulated.name(), &readings);
-        Ok(Results { scenarios: vec![scenario], ..Results::new("compare", 0) })
+        Ok(Results { scenarios: vec![scenario], notes: doubts, ..Results::new("compare", 0) })
     }
 
     fn ranges(&self, paths: Paths) -> String {
@@ -221,6 +233,39 @@ impl Comparison {
         notes.extend(fit.and_then(|fit| fit.caveat()));
         Reading { name: "aligned", paths, frames }
     }
+}
+
+/// What speaks against the files as read or against their alignment, and whether that alignment
+/// is too doubtful to show.
+fn doubts(recorded: &Reading, aligned: Option<&Reading>, rate: Option<f64>) -> (Vec<String>, bool) {
+    let cause = doubt::likely_cause(recorded.paths, rate);
+    let mut doubts = Vec::from_iter(cause.map(|cause| cause.explanation("--real-")));
+    let Some(aligned) = aligned else { return (doubts, false) };
+    let [before, after] = [recorded, aligned].map(Reading::rms_distance);
+    let share = doubt::unexplained(
+        aligned.paths,
+        &aligned.frames,
+        aligned.frames.marker.rotation.angle() > 0.0,
+    );
+    let is_worse = before.zip(after).filter(|(before, after)| *after > WORSE.0 * before + WORSE.1);
+    let is_refused = is_worse.is_some() || (cause.is_some() && before.is_some());
+    if let Some((before, after)) = is_worse {
+        doubts.push(format!(
+            "No alignment is shown, because the estimated one raises the RMS position error from {:.1} to {:.1} mm.",
+            before * 1e3,
+            after * 1e3
+        ));
+    } else if is_refused {
+        doubts.push("No alignment is shown, because it would only hide that.".into());
+    } else if share > doubt::POOR_MATCH
+        && (aligned.frames != Frames::default() || aligned.paths.offset != recorded.paths.offset)
+    {
+        doubts.push(format!(
+            "Doubt this alignment: it leaves {:.0}% of the motion unexplained, or puts the marker far from its body. Check that both files show one motion, and their units, rates, quaternion order and lost frames.",
+            share * 100.0
+        ));
+    }
+    (doubts, is_refused)
 }
 
 /// The furthest that a path gets from its start, in m.

@@ -27,7 +27,7 @@ pub fn fill(scenario: &mut ScenarioResult, real: &TrackedBody, engine: &str, rea
     let (shown, path) = (thinned(covered.unwrap_or_default()), &real.trajectory);
     let mut rows: Vec<_> = readings.par_iter().map(|reading| reading.row(engine, &shown)).collect();
     // An error that rounding alone has lowered does not change the order.
-    let rank = |row: &Row| row.error_mm().map_or(u64::MAX, |error| (error * 1e6).round() as u64);
+    let rank = |row: &Row| row.error().map_or(u64::MAX, |error| (error * 1e6).round() as u64);
     rows.sort_by_key(|(row, _)| rank(row));
     let unpaired = rows[0].1.clone();
     for (row, own) in rows.iter_mut().filter(|(row, own)| row.note.is_none() && *own != unpaired) {
@@ -48,6 +48,13 @@ pub fn fill(scenario: &mut ScenarioResult, real: &TrackedBody, engine: &str, rea
 }
 
 impl Reading<'_> {
+    /// The root mean square distance at some of its pairs, in m; `None` if it has none.
+    pub fn rms_distance(&self) -> Option<f64> {
+        let pairs = self.paths.pairs_of(&self.paths.some_samples(5000));
+        let squares =
+            pairs.iter().map(|[real, own]| error(real, &self.frames.apply(own)).0.powi(2));
+        (!pairs.is_empty()).then(|| (squares.sum::<f64>() / pairs.len() as f64).sqrt())
+    }
     /// Its row, with curves at the `shown` real samples, and why any sample has no pair.
     fn row(&self, engine: &str, shown: &[usize]) -> (Row, BTreeMap<String, usize>) {
         let Self { paths, frames, .. } = self;

@@ -5,9 +5,8 @@ mod origin;
 
 use std::path::{Component, Path, PathBuf};
 
-use realgap_model::{Error, Result};
+use realgap_model::{Error, Result, checksum};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 /// A data set, pinned to one commit of its source.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -105,7 +104,7 @@ impl Dataset {
     /// One SHA-256 for the whole set: that of the files' `sha256sum` lines, in the manifest's order.
     pub fn digest(&self) -> String {
         let lines = self.files.iter().map(|file| format!("{}  {}\n", file.sha256, file.path));
-        sha256(lines.collect::<String>().as_bytes())
+        checksum::of_bytes(lines.collect::<String>())
     }
 
     fn place(&self, root: &Path, file: &DataFile) -> PathBuf {
@@ -120,10 +119,6 @@ impl DataFile {
     }
 
     fn is(&self, bytes: &[u8]) -> bool {
-        sha256(bytes) == self.sha256
+        checksum::of_bytes(bytes) == self.sha256
     }
-}
-
-fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

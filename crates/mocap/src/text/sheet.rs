@@ -92,7 +92,8 @@ impl<'a> Sheet<'a> {
                     "not UTF-8 text, nor a known binary format; save the file as UTF-8".into()
                 );
             }
-            if row.bytes.trim_ascii_end().contains(&b'\r') {
+            let text = row.bytes.trim_ascii_end();
+            if text.windows(2).any(|pair| pair[0] == b'\r' && pair[1] != b'\n') {
                 return Err(
                     "its lines end in a lone carriage return; save it with LF or CRLF line ends"
                         .into(),
@@ -142,17 +143,20 @@ impl<'a> Sheet<'a> {
         first: usize,
         mut visit: impl FnMut(&mut Row) -> Result<ControlFlow<()>, String>,
     ) -> Result<()> {
-        let (mut reader, mut row) = (self.source.reader()?, Row::default());
+        let (mut reader, mut row, mut lines_read) = (self.source.reader()?, Row::default(), 1);
         loop {
-            row.bytes.clear();
-            row.line += 1;
-            let read = reader.by_ref().take(MAX_LINE_MIB << 20).read_until(b'\n', &mut row.bytes);
-            let length = read.map_err(|cause| self.source.fault(cause))?;
+            row.line += lines_read;
+            lines_read =
+                read_record(&mut reader, &mut row.bytes).map_err(|e| self.source.fault(e))?;
+            let length = row.bytes.len();
             if length as u64 == MAX_LINE_MIB << 20 {
                 return Err(self.fault(
                     row.line,
                     format!("the line is longer than the limit of {MAX_LINE_MIB} MiB"),
                 ));
+            }
+            if lines_read > 1 && ends_inside_quotes(&row.bytes) {
+                return Err(self.fault(row.line, "a quoted cell is never closed"));
             }
             if length == 0 {
                 return Ok(());
@@ -191,6 +195,24 @@ impl<'a> Sheet<'a> {
     pub fn fault(&self, line: usize, cause: impl Display) -> Error {
         Error::at_line(self.source.path, line, cause)
     }
+}
+
+/// Reads a line, and the lines that a quoted cell in it runs on over. Gives how many that is.
+fn read_record(reader: &mut impl BufRead, bytes: &mut Vec<u8>) -> std::io::Result<usize> {
+    let (mut reader, mut lines) = (reader.take(MAX_LINE_MIB << 20), 1);
+    bytes.clear();
+    while reader.read_until(b'\n', bytes)? > 0 && ends_inside_quotes(bytes) {
+        lines += 1;
+    }
+    Ok(lines)
+}
+
+/// Whether a cell has opened with a quote that is not yet closed. A quote within a cell, such as
+/// the mark for inches, opens nothing, and nor does one in a comment.
+fn ends_inside_quotes(line: &[u8]) -> bool {
+    let starts_a_cell = |at: usize| at == 0 || b"\t;,|\"".contains(&line[at - 1]);
+    let quotes = memchr::memchr_iter(b'"', line);
+    quotes.fold(false, |inside, at| !inside && starts_a_cell(at)) && !starts_a_comment(line)
 }
 
 /// What a visitor of rows returns.

@@ -32,7 +32,7 @@ pub struct Robot {
 }
 
 /// The limits of a joint's drive. One that is absent or zero in the file is `None`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Rating {
     /// In N·m or N.
     pub max_effort: Option<f64>,

@@ -20,7 +20,7 @@ pub fn chart(results: &Results) -> Option<Chart> {
     for (place, diagnosis) in diagnoses.iter().enumerate() {
         let causes = diagnosis.shares_mm.iter();
         let causes = causes.map(|&(cause, mm)| (cause_name(cause), COLOURS[cause as usize], mm));
-        let noise = ("robot's own noise", GREY, diagnosis.noise_mm);
+        let noise = ("robot's own noise", GREY, diagnosis.noise_mm.unwrap_or(0.0));
         let rest = ("unexplained", UNEXPLAINED, diagnosis.unexplained_mm);
         let (y, mut left, mut right) = (place as f64, 0.0, 0.0);
         for (name, colour, share) in causes.chain([noise, rest]).filter(|part| part.2 != 0.0) {

@@ -9,13 +9,15 @@ use super::chart::{Chart, Key, Mark, Panel, Point};
 use super::look::{GREY, INK, Look, Palette, parameter_sets};
 use crate::document::Topic;
 use crate::names::listed;
-use crate::sections::{failure, row_label, truth_name};
+use crate::sections::{failure, group_label, row_label, truth_name};
 
 const REAL: Look = Look::plain(INK);
 pub const FLOOR: Look = Look::plain(INK).dashed(2);
 /// A row runs off the axes if its largest error is this many times both the median row's and the
 /// size of the real motion.
 const WILD: f64 = 5.0;
+/// Curves coincide if they are never further apart than this share of their largest error.
+const COINCIDENT: f64 = 0.05;
 const TIME: &str = "time (s)";
 
 pub fn charts(topic: Topic, scenario: &ScenarioResult, palette: &Palette) -> Vec<Chart> {
@@ -49,7 +51,8 @@ struct Motion<'a> {
 }
 
 struct Trace<'a> {
-    row: &'a Row,
+    /// Its row first, then the tied rows whose curves would lie on top of its own.
+    rows: Vec<&'a Row>,
     series: &'a Series,
     look: Look,
     wild: bool,
@@ -67,11 +70,25 @@ impl<'a> Motion<'a> {
             ends.into_option().map_or(0.0, |(low, high)| high - low)
         };
         let limit = WILD * (0..3).map(travel).fold(median.max(1.0), f64::max);
-        let traces = scenario.rows.iter().rev().filter_map(|row| {
-            let (look, wild) = (palette.row(scenario, row), largest(row) > Some(limit));
-            Some(Trace { row, series: row.series.get(index)?, look, wild })
-        });
-        Self { topic, scenario, body, traces: traces.collect() }
+        let mut traces: Vec<Trace> = Vec::new();
+        for row in &scenario.rows {
+            let Some(series) = row.series.get(index) else { continue };
+            let hides = |own: &&mut Trace| {
+                let first = own.rows[0];
+                first.params == row.params
+                    && scenario.are_tied(row, first)
+                    && coincide(own.series, series)
+            };
+            match traces.iter_mut().find(hides) {
+                Some(trace) => trace.rows.push(row),
+                None => {
+                    let (look, wild) = (palette.row(scenario, row), largest(row) > Some(limit));
+                    traces.push(Trace { rows: vec![row], series, look, wild });
+                }
+            }
+        }
+        traces.reverse();
+        Self { topic, scenario, body, traces }
     }
 
     fn has_orientation(&self) -> bool {
@@ -83,16 +100,21 @@ impl<'a> Motion<'a> {
         let (scenario, body) = (&self.scenario.name, &self.body.name);
         let title = format!("{scenario}, {body}: {subject}");
         let mut chart = Chart::new(self.topic, &[scenario, body, stem], title);
+        let is_folded = self.traces.iter().any(|trace| trace.rows.len() > 1);
         for trace in self.traces.iter().sorted_by_key(|trace| trace.look.shape) {
-            chart.key(&trace.row.engine, Key::Line(trace.look.dashed(0)));
+            if is_folded {
+                chart.key(&group_label(&trace.rows), Key::Line(trace.look));
+            } else {
+                chart.key(&trace.rows[0].engine, Key::Line(trace.look.dashed(0)));
+            }
         }
         let sets = parameter_sets(self.scenario);
-        for (dash, params) in sets.iter().enumerate().filter(|_| sets.len() > 1) {
+        for (dash, params) in sets.iter().enumerate().filter(|_| sets.len() > 1 && !is_folded) {
             chart.key(params, Key::Line(Look::plain(GREY).dashed(dash)));
         }
         let failed = self.scenario.rows.iter().filter(|row| !failure(row).is_empty());
         let failed = listed(failed.map(|row| format!("{} ({})", row_label(row), failure(row))));
-        let wild = listed(self.traces.iter().filter(|t| t.wild).map(|t| row_label(t.row)));
+        let wild = listed(self.traces.iter().filter(|t| t.wild).map(|t| group_label(&t.rows)));
         let remarks = [("Not drawn", failed), ("Off the scale", wild)];
         let remarks = remarks.iter().filter(|(_, rows)| !rows.is_empty());
         chart.remarks.extend(remarks.map(|(why, rows)| format!("{why}: {rows}.")));
@@ -234,6 +256,17 @@ impl<'a> Motion<'a> {
         chart.panels.push(Panel::new(Axis::linear(TIME), angle, 240, marks));
         chart
     }
+}
+
+/// Whether two bodies' error curves are too alike to be seen apart.
+fn coincide(a: &Series, b: &Series) -> bool {
+    [(&a.error_mm, &b.error_mm), (&a.error_deg, &b.error_deg)].into_iter().all(|(a, b)| {
+        let largest = a.iter().flatten().copied().fold(0.0, f64::max);
+        a.iter()
+            .zip(b)
+            .filter_map(|(a, b)| a.zip(*b))
+            .all(|(a, b)| (a - b).abs() <= COINCIDENT * largest)
+    })
 }
 
 /// In degrees. Chords keep small angles exact, where an arc cosine would blow up the rounding.

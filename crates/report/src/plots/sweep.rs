@@ -70,7 +70,7 @@ impl Cells<'_> {
 
     fn against_cost(&self) -> Chart {
         let mut chart = self.chart(&["pareto"], "error against cost");
-        let point = |row: &Row| Some((row.cost? * 1e3, row.error_mm()?));
+        let point = |row: &Row| Some((row.cost? * 1e3, row.error()?));
         let mut marks = Vec::new();
         for engine in &self.engines {
             let look = self.palette.engine(engine);
@@ -116,7 +116,7 @@ impl Cells<'_> {
         for engine in &self.engines {
             let mut curves = BTreeMap::<String, BTreeMap<usize, (f64, f64)>>::new();
             for row in self.of(engine) {
-                let (Some(level), Some(error)) = (levels.level(row), row.error_mm()) else {
+                let (Some(level), Some(error)) = (levels.level(row), row.error()) else {
                     continue;
                 };
                 let words = row.values.iter().filter(|(_, value)| value.number().is_none());
@@ -162,7 +162,7 @@ impl Cells<'_> {
         let mut tiles = BTreeMap::<_, Option<f64>>::new();
         for row in self.of(engine) {
             let tile = tiles.entry((x.level(row)?, y.level(row)?)).or_default();
-            *tile = tile.iter().copied().chain(row.error_mm()).reduce(f64::min);
+            *tile = tile.iter().copied().chain(row.error()).reduce(f64::min);
         }
         let mut chart = self.chart(&[engine, "heat-map"], &format!("{ERROR} of {engine}"));
         chart.remarks.extend(
@@ -184,7 +184,7 @@ impl Cells<'_> {
             marks.push(Mark::Patch(corners, error.map_or(NO_SCORE, shade)));
             let ink = if error.is_some_and(|error| rank(error) > 0.45) { WHITE } else { INK };
             match error {
-                None => chart.key("diverged or unsupported", Key::Patch(NO_SCORE)),
+                None => chart.key("no score", Key::Patch(NO_SCORE)),
                 Some(error) if x.firsts.len() <= 8 && y.firsts.len() <= 16 => {
                     marks.push(Mark::Label((at_x, at_y), significant(error, 3), ink));
                 }

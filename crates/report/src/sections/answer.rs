@@ -1,13 +1,13 @@
 //! The answer: which engine is closest, by how much, at what cost, and what explains the rest.
 
 use itertools::Itertools;
-use realgap_results::{ReferenceKind, Results, Row, ScenarioResult};
+use realgap_results::{ReferenceKind, Results, ScenarioResult};
 
+use super::verdict::verdict;
 use super::wording::*;
-use super::{bench, diagnosis, sweep, transfer};
+use super::{bench, calibration, diagnosis, ranking, sweep, transfer};
 use crate::document::{Line, Section, Topic};
-use crate::names::listed;
-use crate::numbers::{cost_ms, counted, fixed, mean, mm, setting, significant};
+use crate::numbers::{cost_ms, fixed, mm, range, significant};
 
 pub fn answer(results: &Results) -> Section {
     let mut answer = Section::new(Topic::Answer, "The answer");
@@ -16,8 +16,10 @@ pub fn answer(results: &Results) -> Section {
         None if results.command == "compare" => comparison(results, &mut answer),
         None => closest(results, &mut answer),
     }
+    results.calibration.iter().for_each(|found| calibration::findings(found, &mut answer));
     results.bench.iter().for_each(|found| bench::findings(found, &mut answer));
     results.transfer.iter().for_each(|found| transfer::findings(found, &mut answer));
+    results.notes.iter().for_each(|note| answer.text(note));
     glossary(results, &mut answer);
     answer
 }
@@ -50,19 +52,27 @@ fn closest(results: &Results, answer: &mut Section) {
             let kind = match params {
                 NOMINAL => "Uncalibrated".into(),
                 "calibrated" => "Calibrated".into(),
+                "start" => "At the start of the fit".into(),
                 file => format!("With {file}"),
             };
             answer.finding(&kind, verdict(scenarios, params, truth));
         }
+    }
+    for scenario in &results.scenarios {
+        let misses = ranking::misses(scenario, &scenario.rows.iter().collect_vec());
+        misses.iter().for_each(|miss| answer.finding("Missed", miss));
     }
     if let Some(causes) = diagnosis::overall(results) {
         answer.finding("What explains the gap", causes);
     }
     let all = [&real[..], &exact].concat();
     let winners = parameter_sets(&all).into_iter().cartesian_product(&all);
-    let lines = winners.filter_map(|(params, scenario)| winner(scenario, params));
+    let lines = winners.filter_map(|(params, scenario)| closest_in(scenario, params));
     if all.len() > 1 {
-        answer.table("The closest engine in each scenario", lines);
+        answer.table(
+            "The closest in each scenario; engines that share a row cannot be told apart",
+            lines,
+        );
     }
     if all.iter().flat_map(|scenario| &scenario.rows).any(|row| row.fitted_on_reference) {
         answer.note("* Scored against runs that include those it was fitted to.");
@@ -78,74 +88,20 @@ fn parameter_sets<'a>(scenarios: &[&'a ScenarioResult]) -> Vec<&'a str> {
     labels.sorted_by_key(|params| *params != NOMINAL).collect()
 }
 
-/// Names the engine with the least error over all the scenarios that have such rows.
-fn verdict(scenarios: &[&ScenarioResult], params: &str, truth: &str) -> String {
-    let scored = |row: &&Row| row.params == params && !row.scores.is_empty();
-    let scenarios =
-        scenarios.iter().filter(|s| s.rows.iter().any(|row| scored(&row))).collect_vec();
-    let Some(first) = scenarios.first() else { return "no engine has a score.".into() };
-    let entries = first.rows.iter().filter(scored).filter_map(|entrant| {
-        let same = |row: &&Row| scored(row) && row.engine == entrant.engine;
-        let rows: Vec<_> =
-            scenarios.iter().map(|s| s.rows.iter().find(same)).collect::<Option<_>>()?;
-        Some((mean(rows.iter().map(|row| row.error_mm()))?, rows))
-    });
-    let entries = entries.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
-    let Some(((error, rows), others)) = entries.split_first() else {
-        return "no engine has a score in every scenario.".into();
-    };
-    let steps = rows.iter().map(|row| row.values.get("dt").map(setting)).all_equal_value();
-    let step = steps.ok().flatten().map_or(String::new(), |dt| format!(" (dt = {dt} s)"));
-    let star = if rows.iter().any(|row| row.fitted_on_reference) { "*" } else { "" };
-    let place = match &scenarios[..] {
-        [only] => format!("on {}", only.name),
-        all => format!("over {}", counted(all.len(), "scenario")),
-    };
-    let claim = match others {
-        [] => format!("misses {truth} by"),
-        _ => format!("is closest to {truth}, with"),
-    };
-    let mut text =
-        format!("{}{step} {claim} a mean error of {} mm{star} {place}", rows[0].engine, mm(*error));
-    if let Some(floor) = mean(scenarios.iter().map(|s| floor_mm(s))).filter(|floor| *floor > 0.0) {
-        let times = significant(error / floor, 2);
-        text += &format!(", {times} times the noise floor of {} mm", mm(floor));
-    }
-    if let Some(cost) = mean(rows.iter().map(|row| row.cost)) {
-        text += &format!(". It costs {} ms for each simulated second", cost_ms(cost));
-    }
-    let (tied, behind): (Vec<_>, Vec<_>) = others
-        .iter()
-        .partition(|(_, theirs)| theirs.iter().chain(rows).all(|row| row.ties_with_best()));
-    if !tied.is_empty() {
-        text +=
-            &format!(". It cannot be told from {}", listed(tied.iter().map(|t| &t.1[0].engine)));
-    }
-    if let Some((next, theirs)) = behind.first() {
-        text += &format!(". Next is {}, {} mm behind", theirs[0].engine, mm(next - error));
-    }
-    if let [_, .., (last, theirs)] = &behind[..] {
-        text += &format!(", and last is {}, {} mm behind", theirs[0].engine, mm(last - error));
-    }
-    text + "."
-}
-
-fn winner(scenario: &ScenarioResult, params: &str) -> Option<Line> {
-    let row = scenario.rows.iter().find(|row| row.params == params && !row.scores.is_empty())?;
-    let (error, floor) = (row.error_mm()?, floor_mm(scenario));
-    let times = floor.filter(|floor| *floor > 0.0).map(|floor| significant(error / floor, 2));
-    let tied =
-        scenario.rows.iter().filter(|other| other.params == params && other.ties_with_best());
-    let ties = tied.count().saturating_sub(1);
-    let line = (Line::default().calibrated(is_calibrated(row)))
+fn closest_in(scenario: &ScenarioResult, params: &str) -> Option<Line> {
+    let group = scenario.tie_groups().into_iter().find(|group| group[0].params == params)?;
+    let (errors, floor) = (group.iter().filter_map(|row| row.error()), floor_mm(scenario));
+    let times = floor
+        .filter(|floor| *floor > 0.0)
+        .and_then(|floor| range(errors.clone(), |error| significant(error / floor, 2)));
+    let line = (Line::default().calibrated(is_calibrated(group[0])))
         .text("scenario", &scenario.name)
-        .text("params", params_label(row))
-        .text("engine", &row.engine)
-        .number("mean", "mm", mm(error))
+        .text("params", params_label(group[0]))
+        .text("engine", engines_of(&group).join(", "))
+        .number("mean", "mm", range(errors, mm))
         .number("noise floor", "mm", floor.map(mm))
         .number("mean", "× floor", times)
-        .number("cost", "ms/s", row.cost.map(cost_ms))
-        .text("ties with", if ties > 0 { counted(ties, "other") } else { String::new() })
+        .number("cost", "ms/s", range(group.iter().filter_map(|row| row.cost), cost_ms))
         .text("reference", reference_name(scenario.reference.kind));
     Some(line)
 }
@@ -163,6 +119,10 @@ fn glossary(results: &Results, answer: &mut Section) {
         (
             rows().any(|row| row.cost.is_some()),
             "Cost, in ms/s, is the time of one core for each simulated second.",
+        ),
+        (
+            rows().any(|row| row.unconverged > Some(0.0)),
+            "An unconverged step is one in which the solver stopped at its iteration limit.",
         ),
         (
             rows().any(|row| row.audit.is_some()),

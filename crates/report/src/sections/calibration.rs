@@ -1,12 +1,13 @@
 //! What a calibration gained, and how well it knows its parameters.
 
 use itertools::{Itertools, iproduct};
-use realgap_results::{Calibration, Fit, Fitted, Results, Row, ScenarioResult};
+use realgap_results::{Calibration, Fit, Fitted, Results, Row, ScenarioResult, Standing};
 
+use super::verdict::entries;
 use super::wording::*;
 use crate::document::{Line, Section, Topic};
 use crate::names::listed;
-use crate::numbers::{fixed, mean, mm, setting, significant, span};
+use crate::numbers::{fixed, hull, mm, range, setting, significant, span};
 
 pub fn section(results: &Results, calibration: &Calibration) -> Section {
     let mut section = Section::new(Topic::Calibration, "Calibration");
@@ -21,7 +22,7 @@ pub fn section(results: &Results, calibration: &Calibration) -> Section {
     let lines = pairs.flat_map(|(fit, scenario)| before_and_after(fit, scenario));
     section.table("Mean error before and after the fit", lines);
     if calibration.fits.len() > 1 {
-        leaderboard(results, calibration, &mut section);
+        leaderboard(results, &mut section);
     }
     let left_out = calibration.fits.iter().flat_map(|fit| {
         fit.left_out.iter().map(|left| {
@@ -32,11 +33,15 @@ pub fn section(results: &Results, calibration: &Calibration) -> Section {
                 .number("fitted to the others", "mm", shown(left.mean_mm))
         })
     });
-    section.table("A motion that the fit has never seen: each scenario left out in turn", left_out);
+    section.table(
+        "A motion that the fit has never seen: refits from nominal values without that scenario",
+        left_out,
+    );
     for fit in &calibration.fits {
         let [before, after] = fit.loss_mm.map(mm);
+        let ending = if fit.out_of_budget { ", not converged" } else { "" };
         let title = format!(
-            "Parameters of {}: loss on the fit runs from {before} to {after} mm, in {} tries",
+            "Parameters of {}: loss on the fit runs from {before} to {after} mm, in {} tries{ending}",
             fit.engine, fit.evaluations
         );
         section.table(&title, fit.parameters.iter().map(parameter));
@@ -44,8 +49,38 @@ pub fn section(results: &Results, calibration: &Calibration) -> Section {
     section
 }
 
+/// Says which fits were cut short, and which found nothing better.
+pub fn findings(calibration: &Calibration, answer: &mut Section) {
+    let those = |test: fn(&Fit) -> bool| {
+        Some(listed(calibration.fits.iter().filter(|fit| test(fit)).map(|fit| &fit.engine)))
+            .filter(|own| !own.is_empty())
+    };
+    if let Some(engines) = those(|fit| fit.out_of_budget) {
+        let text = format!(
+            "the budget of {} ran out before the fit of {engines} converged. The values are the best so far, and have no intervals. Raise --budget.",
+            calibration.budget
+        );
+        answer.finding("Not converged", text);
+    }
+    if let Some(engines) = those(|fit| fit.kept_start) {
+        let text = format!(
+            "the fit of {engines} found nothing better than its start, so the values are unchanged."
+        );
+        answer.finding("No gain", text);
+    }
+    if let [first, _, ..] = &calibration.fits[..] {
+        answer.note(format!(
+            "params.toml holds the fit of {}, whose loss on the fit runs is the least.",
+            first.engine
+        ));
+    }
+}
+
 fn row_of<'a>(scenario: &'a ScenarioResult, fit: &Fit, calibrated: bool) -> Option<&'a Row> {
-    scenario.rows.iter().find(|row| row.engine == fit.engine && is_calibrated(row) == calibrated)
+    scenario
+        .rows
+        .iter()
+        .find(|row| row.engine == fit.engine && (row.params == "calibrated") == calibrated)
 }
 
 fn before_and_after(fit: &Fit, scenario: &ScenarioResult) -> Vec<Line> {
@@ -67,40 +102,38 @@ fn before_and_after(fit: &Fit, scenario: &ScenarioResult) -> Vec<Line> {
     lines.collect()
 }
 
-fn leaderboard(results: &Results, calibration: &Calibration, section: &mut Section) {
-    let overall = |fit: &Fit| {
-        mean(results.scenarios.iter().map(|scenario| row_of(scenario, fit, true)?.error_mm()))
-    };
-    let worst_last = |fit: &Fit| overall(fit).unwrap_or(f64::INFINITY);
-    let fits = calibration.fits.iter().sorted_by(|a, b| worst_last(a).total_cmp(&worst_last(b)));
-    let lines = fits.enumerate().map(|(place, fit)| {
-        let line = (Line::default().number("#", "", (place + 1).to_string()))
-            .text("engine", &fit.engine)
-            .number("mean", "mm", overall(fit).map(mm));
-        results.scenarios.iter().fold(line, |line, scenario| {
-            let cell = row_of(scenario, fit, true).map(|row| standing(scenario, row));
-            line.number(&scenario.name, "mm (behind the best)", cell)
+fn leaderboard(results: &Results, section: &mut Section) {
+    let entries = entries(&results.scenarios.iter().collect_vec(), "calibrated");
+    let (tied, behind): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|entry| entry.deficit.standing() == Standing::Tied);
+    let groups = [tied].into_iter().chain(behind.into_iter().map(|entry| vec![entry]));
+    let lines = groups.filter(|group| !group.is_empty()).map(|group| {
+        let behind = hull(
+            group
+                .iter()
+                .filter(|own| own.deficit.mean > 0.0)
+                .filter_map(|own| own.deficit.interval),
+        );
+        let line = (Line::default()
+            .text("engine", group.iter().map(|own| own.engine).sorted().join(", ")))
+        .number("mean", "mm", range(group.iter().map(|own| own.error), mm))
+        .number(
+            "behind the closest",
+            "mm, paired 95%",
+            behind.map(|own| span(own, |end| format!("{end:+.2}"))),
+        );
+        results.scenarios.iter().enumerate().fold(line, |line, (index, scenario)| {
+            line.number(
+                &scenario.name,
+                "mm",
+                range(group.iter().filter_map(|own| own.rows[index].error()), mm),
+            )
         })
     });
-    section.table("Leaderboard after calibration with equal budgets", lines);
-    for scenario in &results.scenarios {
-        let tied = scenario.rows.iter().filter(|row| is_calibrated(row) && row.ties_with_best());
-        let tied = tied.map(|row| &row.engine).collect_vec();
-        if tied.len() > 1 {
-            let (name, tied) = (&scenario.name, listed(tied));
-            section.note(format!("On {name}, {tied} cannot be told apart from the best."));
-        }
-    }
-    section.note("Brackets hold the paired 95% interval of the distance behind the best row.");
-}
-
-fn standing(scenario: &ScenarioResult, row: &Row) -> String {
-    let Some(error) = row.error_mm().map(mm) else { return failure(row) };
-    match row.behind_best_mm {
-        _ if std::ptr::eq(row, &scenario.rows[0]) => format!("{error} (best)"),
-        Some(behind) => format!("{error} ({})", span(behind, |end| format!("{end:+.2}"))),
-        None => error,
-    }
+    section.table(
+        "Leaderboard at equal budgets; engines that share a row cannot be told apart",
+        lines,
+    );
 }
 
 fn parameter(fitted: &Fitted) -> Line {
@@ -109,6 +142,7 @@ fn parameter(fitted: &Fitted) -> Line {
         (fitted.cause == realgap_model::Cause::Command)
             .then(|| "a correction inferred from the recordings".to_owned()),
         fitted.no_effect.then(|| "has no effect here".into()),
+        (!fitted.no_effect && fitted.after == fitted.before).then(|| "left as it was".into()),
         fitted.at_bound.then(|| "sits at a bound".into()),
         (!fitted.trades_with.is_empty()).then(trades),
     ];

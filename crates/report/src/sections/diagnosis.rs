@@ -11,6 +11,9 @@ use crate::numbers::{mm, percent};
 /// A cause that explains less than this share of a gap is not named.
 const NEGLIGIBLE: f64 = 0.02;
 
+/// Ends a sentence on what is unexplained.
+const UNMEASURED: &str = ", including run-to-run noise that was not measured";
+
 pub fn section(results: &Results) -> Option<Section> {
     let mut section = Section::new(Topic::Diagnosis, "Where the gap comes from");
     for diagnosis in leading_diagnoses(results) {
@@ -45,11 +48,14 @@ pub fn overall(results: &Results) -> Option<String> {
     let causes = (causes.into_iter().filter(|(_, mm)| *mm > NEGLIGIBLE * total))
         .sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)))
         .map(|(cause, mm)| format!("{cause} ({})", share(mm)));
-    let noise = format!("the robot's own noise ({})", share(all.iter().map(|d| d.noise_mm).sum()));
+    let noise = all.iter().filter_map(|d| d.measured_noise()).reduce(|a, b| a + b);
+    let noise = noise.map(|noise| format!("the robot's own noise ({})", share(noise)));
     let rest = share(all.iter().map(|d| d.unexplained_mm).sum());
-    let parts = listed(causes.chain([noise]));
-    (total > 0.0)
-        .then(|| format!("the uncalibrated error comes from {parts}; {rest} is unexplained."))
+    let parts = listed(causes.chain(noise));
+    let caveat = if all.iter().any(|d| d.measured_noise().is_none()) { UNMEASURED } else { "" };
+    (total > 0.0 && !parts.is_empty()).then(|| {
+        format!("the error before the fit comes from {parts}; {rest} is unexplained{caveat}.")
+    })
 }
 
 fn in_words(diagnosis: &Diagnosis) -> String {
@@ -74,8 +80,13 @@ fn in_words(diagnosis: &Diagnosis) -> String {
     if !losses.is_empty() {
         text += &format!(" Changing {} makes it larger here.", named(losses));
     }
-    let (noise, rest) = (mm(diagnosis.noise_mm), mm(diagnosis.unexplained_mm));
-    text + &format!(" The robot's own noise accounts for {noise} mm, and {rest} mm is unexplained.")
+    let rest = mm(diagnosis.unexplained_mm);
+    text + &match diagnosis.measured_noise().map(mm) {
+        Some(noise) => {
+            format!(" The robot's own noise accounts for {noise} mm, and {rest} mm is unexplained.")
+        }
+        None => format!(" {rest} mm is unexplained{UNMEASURED}."),
+    }
 }
 
 fn corrected(correction: &Correction) -> String {

@@ -7,6 +7,7 @@ mod diagnosis;
 mod ranking;
 mod sweep;
 mod transfer;
+mod verdict;
 mod wording;
 
 use realgap_results::Results;

@@ -1,37 +1,55 @@
 //! The ranked table of one scenario.
 
 use itertools::Itertools;
-use realgap_results::{BodyReference, ReferenceKind, Row, ScenarioResult};
+use realgap_results::{BodyReference, ReferenceKind, Row, ScenarioResult, Score};
 
 use super::wording::*;
 use crate::document::{Line, Section, Topic};
-use crate::names::listed;
-use crate::numbers::{cost_ms, counted, fixed, significant, span};
+
+use crate::numbers::{cost_ms, counted, fixed, hull, mm, range, significant, span};
 
 pub fn section(index: usize, scenario: &ScenarioResult) -> Section {
     let mut section = introduction(index, scenario);
-    let lines = scenario.rows.iter().enumerate().flat_map(|(place, row)| {
-        let bodies = if row.scores.is_empty() { 1 } else { scenario.bodies.len() };
-        (0..bodies).map(move |body| line(scenario, place, row, body))
-    });
-    section.table("", lines);
-    let ties = scenario.rows.iter().skip(1).filter(|row| row.ties_with_best()).collect_vec();
+    let groups = folded_rows(scenario);
+    let ties = groups.iter().filter(|group| group.len() > 1).collect_vec();
+    for group in &ties {
+        section.text(format!("Cannot be told apart: {}.", group_label(group)));
+    }
+    section.table("", lines(scenario, &groups));
     if !ties.is_empty() {
-        let (best, ties) = (row_label(&scenario.rows[0]), listed(ties.into_iter().map(row_label)));
-        section.note(format!("The recordings cannot tell {best} from {ties}."));
+        section.note("Tied engines share a row, which gives the range of their figures. summary.csv has each.");
+        let singles = scenario.rows.iter().map(|row| vec![row]).collect_vec();
+        section.details("Each engine on its own", lines(scenario, &singles));
     }
     if scenario.rows.iter().any(|row| row.fitted_on_reference) {
-        section.note(
-            "* Fitted to some of the runs that it is scored against here; `--runs held-out` \
-             scores it on the others alone.",
-        );
+        section
+            .note("* Fitted to runs that it is scored against here, so its error is optimistic.");
     }
     for note in scenario.rows.iter().filter_map(|row| row.note.as_ref()).unique() {
         let rows = scenario.rows.iter().filter(|row| row.note.as_ref() == Some(note));
-        section.note(format!("{}: {note}", listed(rows.map(row_label))));
+        section.note(format!("{}: {note}", listed_by_params(&rows.collect_vec())));
     }
     small_print(scenario, &mut section);
     section
+}
+
+/// A sentence on each body that moves in the reference, and hardly at all in some of these rows.
+pub fn misses(scenario: &ScenarioResult, rows: &[&Row]) -> Vec<String> {
+    let of_body = |(index, body): (usize, &BodyReference)| {
+        let travel = |row: &Row| row.scores.get(index)?.missed_mm;
+        let missing = rows.iter().copied().filter(|row| travel(row).is_some()).collect_vec();
+        let [real, _] = travel(missing.first()?)?;
+        let most = missing.iter().filter_map(|row| Some(travel(row)?[1])).fold(0.0, f64::max);
+        Some(format!(
+            "in {}, `{}` really moves {} mm, but is missed by {}, where it moves at most {:.1} mm.",
+            scenario.name,
+            body.name,
+            mm(real),
+            listed_by_params(&missing),
+            most
+        ))
+    };
+    scenario.bodies.iter().enumerate().filter_map(of_body).collect()
 }
 
 /// A scenario's section, up to its first table.
@@ -55,6 +73,12 @@ pub fn small_print(scenario: &ScenarioResult, section: &mut Section) {
     if scenario.bodies.len() > 1 && scenario.best().is_some() {
         section.note("Rows are ranked by mean position error, averaged over the bodies.");
     }
+    if scenario.reference.kind == ReferenceKind::Recordings
+        && scenario.reference.runs == 1
+        && scenario.rows.len() > 1
+    {
+        section.note("One run does not show run-to-run noise, so no lead is tested against it.");
+    }
     if scenario.reference.trials {
         section.note("Each figure is the mean over trials.");
     }
@@ -72,48 +96,60 @@ fn floor(body: &BodyReference) -> Option<String> {
     Some(format!("noise floor {} mm{angle}", fixed(body.floor_mm?, 2)))
 }
 
-/// One body of one row. What belongs to the whole row is on its first line only.
-fn line(scenario: &ScenarioResult, place: usize, row: &Row, body: usize) -> Line {
-    let (score, first) = (row.scores.get(body), body == 0);
-    let tracked = score.and(scenario.bodies.get(body));
-    let kind = scenario.reference.kind;
+fn lines(scenario: &ScenarioResult, groups: &[Vec<&Row>]) -> Vec<Line> {
+    let of_group = |group: &Vec<&Row>| {
+        let bodies = if group[0].scores.is_empty() { 1 } else { scenario.bodies.len() };
+        (0..bodies).map(|body| line(scenario, group, body)).collect_vec()
+    };
+    groups.iter().flat_map(of_group).collect()
+}
+
+/// One body of some tied rows. What belongs to whole rows is on their first line only.
+fn line(scenario: &ScenarioResult, group: &[&Row], body: usize) -> Line {
+    let (row, first, kind) = (group[0], body == 0, scenario.reference.kind);
+    let scores = group.iter().filter_map(|row| row.scores.get(body)).collect_vec();
+    let tracked = scenario.bodies.get(body).filter(|_| !scores.is_empty());
     let show = |value: f64, decimals: usize| match kind {
         ReferenceKind::ClosedForm => significant(value, 3),
         _ => fixed(value, decimals),
     };
-    let sum = if kind == ReferenceKind::Checkpoints { "checkpoint" } else { "accum." };
-    let sum_unit = if kind == ReferenceKind::Checkpoints { "sum, m" } else { "m" };
-    let named = tracked.filter(|_| scenario.bodies.len() > 1);
-    let all_nominal = scenario.rows.iter().all(|row| row.params == NOMINAL);
-    let share = tracked.zip(score).and_then(|(body, score)| percent_of_width(body, score));
-    let audit = row.audit.filter(|_| first);
+    let of_scores = |figure: &dyn Fn(&Score) -> Option<f64>, decimals| {
+        range(scores.iter().filter_map(|score| figure(score)), |value| show(value, decimals))
+    };
+    let of_rows = |figure: fn(&Row) -> Option<f64>, show: fn(f64) -> String| {
+        range(group.iter().filter(|_| first).filter_map(|row| figure(row)), show)
+    };
     let small = |value: f64| significant(value, 2);
-    let outcome = match score {
-        None => failure(row),
-        Some(_) if !first || row.behind_best_mm.is_none() => String::new(),
-        Some(_) if place == 0 => "best".into(),
-        Some(_) => if row.ties_with_best() { "tie" } else { "" }.into(),
+    let (sum, sum_unit) =
+        if kind == ReferenceKind::Checkpoints { ("checkpoint", "sum, m") } else { ("accum.", "m") };
+    let all_nominal = scenario.rows.iter().all(|row| row.params == NOMINAL);
+    let interval = hull(scores.iter().filter_map(|score| score.interval_mm));
+    let stalled = group.iter().any(|row| row.unconverged > Some(0.0));
+    let outcome = match scores.iter().filter(|score| score.missed_mm.is_some()).count() {
+        0 => failure(row),
+        some if some < group.len() => format!("missed by {some}"),
+        _ => "missed".into(),
     };
     Line::default()
         .calibrated(is_calibrated(row))
-        .number("#", "", score.filter(|_| first).map(|_| (place + 1).to_string()))
-        .text("engine", if first { &row.engine } else { "" })
+        .text("engine", if first { engines_of(group).join(", ") } else { String::new() })
         .text("params", if first && !all_nominal { params_label(row) } else { String::new() })
-        .text("body", named.map_or("", |body| &body.name))
-        .number("mean", "mm", score.map(|s| show(s.mean_mm, 1)))
+        .text("body", tracked.filter(|_| scenario.bodies.len() > 1).map_or("", |body| &body.name))
+        .number("mean", "mm", of_scores(&|s| Some(s.mean_mm), 1))
+        .number("95% interval", "mm", interval.map(|own| span(own, |end| show(end, 1))))
+        .number("mean", "% width", of_scores(&|s| percent_of_width(tracked?, s), 1))
+        .number(sum, sum_unit, of_scores(&|s| Some(s.accumulated_m), 3))
+        .number("final", "mm", of_scores(&|s| Some(s.final_mm), 1))
+        .number("mean", "deg", of_scores(&|s| s.mean_deg, 2))
+        .number("cost", "ms/s", of_rows(|row| row.cost, cost_ms))
         .number(
-            "95% interval",
-            "mm",
-            score.and_then(|s| s.interval_mm).map(|i| span(i, |end| show(end, 1))),
+            "unconverged",
+            "% of steps",
+            of_rows(|row| Some(row.unconverged? * 100.0), small).filter(|_| stalled),
         )
-        .number("mean", "% width", share.map(|share| show(share, 1)))
-        .number(sum, sum_unit, score.map(|s| show(s.accumulated_m, 3)))
-        .number("final", "mm", score.map(|s| show(s.final_mm, 1)))
-        .number("mean", "deg", score.and_then(|s| s.mean_deg).map(|angle| show(angle, 2)))
-        .number("cost", "ms/s", row.cost.filter(|_| first).map(cost_ms))
-        .number("overlap", "mm", audit.and_then(|a| a.penetration_mm).map(small))
-        .number("lift", "mm", audit.and_then(|a| a.lift_mm).map(small))
-        .number("residual", "mm/s", audit.and_then(|a| a.residual_mm_per_s).map(small))
-        .number("energy", "drift, J", audit.map(|a| small(a.energy_drift_j)))
+        .number("overlap", "mm", of_rows(|row| row.audit?.penetration_mm, small))
+        .number("lift", "mm", of_rows(|row| row.audit?.lift_mm, small))
+        .number("residual", "mm/s", of_rows(|row| row.audit?.residual_mm_per_s, small))
+        .number("energy", "drift, J", of_rows(|row| Some(row.audit?.energy_drift_j), small))
         .text("", outcome)
 }

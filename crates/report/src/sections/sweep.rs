@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use realgap_results::{Results, Row, ScenarioResult, Status, Sweep};
 
-use super::ranking::{introduction, small_print};
+use super::ranking::{introduction, misses, small_print};
 use super::wording::*;
 use crate::document::{Line, Section};
-use crate::numbers::{cost_ms, counted, mean, mm, setting, significant, span};
+use crate::names::listed;
+use crate::numbers::{cost_ms, counted, hull, mean, mm, range, setting, significant, span};
 
 const TOP: usize = 10;
 const MOST_OF_FRONT: usize = 20;
@@ -17,33 +18,39 @@ const MOST_COLUMNS: usize = 3;
 pub fn section(index: usize, scenario: &ScenarioResult, sweep: &Sweep) -> Section {
     let mut section = introduction(index, scenario);
     let with = |status| scenario.rows.iter().filter(move |row| row.status == status);
-    section.text(format!(
-        "{}: {} diverged, {} unsupported.",
-        counted(scenario.rows.len(), "cell"),
-        with(Status::Diverged).count(),
-        with(Status::Unsupported).count()
-    ));
-    let scored = scenario.rows.iter().filter_map(|row| Some((row.error_mm()?, row)));
-    let top = scored.k_smallest_by(TOP, |a, b| a.0.total_cmp(&b.0).then(a.1.cell.cmp(&b.1.cell)));
-    section.table("The closest cells", top.map(|(_, row)| line(scenario, row, sweep)));
+    section.text(format!("{}: {}.", counted(scenario.rows.len(), "cell"), unscored(scenario)));
+    let groups = scenario.tie_groups();
+    let top = groups.iter().take(TOP).map(|group| line(scenario, group, sweep));
+    section.table("The closest cells; engines that share a row cannot be told apart", top);
     let front = scenario.pareto_front();
     let every = front.len().div_ceil(MOST_OF_FRONT);
     let shown = front.iter().enumerate().filter(|(k, _)| k % every == 0 || k + 1 == front.len());
     let title = "The Pareto front: no other cell is both cheaper and closer";
-    section.table(title, shown.map(|(_, row)| line(scenario, row, sweep)));
+    section.table(title, shown.map(|(_, row)| line(scenario, &[row], sweep)));
     if every > 1 {
         section.note(format!("The front has {} cells; sweep.csv marks them all.", front.len()));
     }
     if let Some(first) = with(Status::Diverged).next() {
         section.note(format!("For example, {} {}.", cell_label(first, sweep), failure(first)));
     }
+    let refused = with(Status::Unsupported).chain(with(Status::Failed));
     let reasons =
-        with(Status::Unsupported).filter_map(|row| Some((&row.engine, row.note.as_ref()?)));
-    for (engine, reason) in reasons.unique().take(MOST_REASONS) {
-        section.note(format!("Unsupported in {engine}: {reason}"));
+        refused.filter_map(|row| Some((&row.engine, status_name(row.status), row.note.as_ref()?)));
+    for (engine, status, reason) in reasons.unique().take(MOST_REASONS) {
+        section.note(format!("{engine}, {status}: {reason}"));
     }
     small_print(scenario, &mut section);
     section
+}
+
+/// How many cells have no score, by reason.
+fn unscored(scenario: &ScenarioResult) -> String {
+    let count = |status| scenario.rows.iter().filter(|row| row.status == status).count();
+    let reasons = [Status::Diverged, Status::Unsupported, Status::Failed].into_iter();
+    let reasons = reasons
+        .filter(|&own| count(own) > 0)
+        .map(|own| format!("{} {}", count(own), status_name(own)));
+    Some(listed(reasons)).filter(|text| !text.is_empty()).unwrap_or("all have a score".into())
 }
 
 /// Names each scenario's best cell and the cheapest like it, and counts the missing cells.
@@ -55,7 +62,7 @@ pub fn findings(results: &Results, sweep: &Sweep, answer: &mut Section) {
         answer.finding("Incomplete", format!("{missing} of {cells} cells are missing. {advice}."));
     }
     let describe = |row: &Row| {
-        let error = row.error_mm().map_or(String::new(), |error| significant(error, 3));
+        let error = row.error().map_or(String::new(), |error| significant(error, 3));
         let cost = row.cost.map_or(String::new(), |cost| format!(" at {} ms/s", cost_ms(cost)));
         format!("{}, {error} mm{cost}", cell_label(row, sweep))
     };
@@ -66,16 +73,38 @@ pub fn findings(results: &Results, sweep: &Sweep, answer: &mut Section) {
         };
         let floor = floor_mm(scenario)
             .map_or(String::new(), |floor| format!(", against a noise floor of {} mm", mm(floor)));
-        let cheapest = scenario.cheapest_like_best().map_or(String::new(), |row| {
-            let which =
-                if std::ptr::eq(row, best) { "that same one".into() } else { describe(row) };
-            format!(" The cheapest setting that cannot be told from the best is {which}.")
-        });
-        answer.finding(&scenario.name, format!("the best is {}{floor}.{cheapest}", describe(best)));
+        let tied = scenario.like_best();
+        let mut text = match scenario.cheapest_like_best().filter(|_| tied.len() > 1) {
+            Some(cheapest) => format!(
+                "{} cells, of {}, cannot be told apart. Their mean error is {} mm{floor}. The cheapest of them is {}.",
+                tied.len(),
+                listed(engines_of(&tied)),
+                range(tied.iter().filter_map(|row| row.error()), |error| significant(error, 3))
+                    .unwrap_or_default(),
+                describe(cheapest)
+            ),
+            None if scenario.reference.runs == 1 => {
+                format!(
+                    "on its single run, the closest is {}. That lead may be chance.",
+                    describe(best)
+                )
+            }
+            None => {
+                format!("the best is {}{floor}. No cheaper setting is as close.", describe(best))
+            }
+        };
+        if scenario.rows.iter().any(|row| row.status != Status::Ok) {
+            text += &format!(" Left out: {}.", unscored(scenario));
+        }
+        answer.finding(&scenario.name, text);
+        misses(scenario, &[best]).iter().for_each(|miss| answer.finding("Missed", miss));
+    }
+    if results.scenarios.iter().flat_map(|own| &own.rows).any(|row| row.fitted_on_reference) {
+        answer.note("The fixed values were fitted to runs that they are scored against here.");
     }
     if !sweep.fixed.is_empty() {
         let fixed = sweep.fixed.iter().map(|(name, value)| format!("{name}={}", setting(value)));
-        answer.note(format!("In every cell: {}.", crate::names::listed(fixed)));
+        answer.note(format!("In every cell: {}.", listed(fixed)));
     }
 }
 
@@ -88,8 +117,9 @@ fn cell_label(row: &Row, sweep: &Sweep) -> String {
     format!("{} with {}", row.engine, settings(row, sweep))
 }
 
-fn line(scenario: &ScenarioResult, row: &Row, sweep: &Sweep) -> Line {
-    let mut line = Line::default().text("engine", &row.engine);
+/// One cell, or the same cell in several tied engines.
+fn line(scenario: &ScenarioResult, group: &[&Row], sweep: &Sweep) -> Line {
+    let (row, mut line) = (group[0], Line::default().text("engine", engines_of(group).join(", ")));
     if sweep.varied.len() > MOST_COLUMNS {
         line = line.text("settings", settings(row, sweep));
     } else {
@@ -97,17 +127,23 @@ fn line(scenario: &ScenarioResult, row: &Row, sweep: &Sweep) -> Line {
             line = line.number(name, "", row.values.get(name).map(setting));
         }
     }
-    let alone = scenario.bodies.iter().zip(&row.scores).exactly_one().ok();
-    let share = alone.and_then(|(body, score)| percent_of_width(body, score));
-    let angle = mean(row.scores.iter().map(|score| score.mean_deg));
     let digits = |value| significant(value, 3);
-    line.number("mean", "mm", row.error_mm().map(digits))
+    let of_rows = |figure: &dyn Fn(&Row) -> Option<f64>| {
+        range(group.iter().filter_map(|row| figure(row)), digits)
+    };
+    let share = |row: &Row| {
+        let (body, score) = scenario.bodies.iter().zip(&row.scores).exactly_one().ok()?;
+        percent_of_width(body, score)
+    };
+    let interval = hull(group.iter().filter_map(|row| row.interval()));
+    line.number("mean", "mm", of_rows(&Row::error))
+        .number("95% interval", "mm", interval.map(|own| span(own, digits)))
+        .number("mean", "% width", of_rows(&share))
+        .number("mean", "deg", of_rows(&|row| mean(row.scores.iter().map(|score| score.mean_deg))))
+        .number("cost", "ms/s", of_rows(&|row| Some(row.cost? * 1e3)))
         .number(
-            "95% interval",
-            "mm",
-            alone.and_then(|(_, s)| s.interval_mm).map(|i| span(i, digits)),
+            "unconverged",
+            "% of steps",
+            of_rows(&|row| Some(row.unconverged.filter(|own| *own > 0.0)? * 100.0)),
         )
-        .number("mean", "% width", share.map(digits))
-        .number("mean", "deg", angle.map(digits))
-        .number("cost", "ms/s", row.cost.map(cost_ms))
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use realgap_results::{Coverage, Success, Transfer};
 
 use crate::document::{Line, Section, Topic};
+use crate::names::listed;
 use crate::numbers::{counted, mm, percent, setting, span};
 
 /// The policy trained in the nominal simulator, and the one trained in the target's own world.
@@ -16,6 +17,7 @@ pub fn section(transfer: &Transfer) -> Section {
          `none` is trained in the nominal simulator, and `oracle` in the target's own world.",
         transfer.task, transfer.source_engine, transfer.target_engine
     ));
+    let leaders = leaders(transfer);
     let lines = final_successes(transfer).into_iter().map(|last| {
         let curve = transfer.successes.iter().filter(|point| point.method == last.method);
         let earlier = (curve.filter(|point| point.real_episodes < last.real_episodes))
@@ -25,6 +27,7 @@ pub fn section(transfer: &Transfer) -> Section {
         with_rate(line.number("target", "episodes", last.real_episodes.to_string()), last)
             .number("gap", "recovered", recovered(transfer, last).map(percent))
             .text("with fewer episodes", earlier)
+            .text("", if leaders.len() > 1 && leaders.contains(&last) { "tie" } else { "" })
     });
     section.table("Success in the target (sim-to-sim)", lines);
     let widths = transfer.widths.iter().map(|(width, success)| {
@@ -38,21 +41,48 @@ pub fn section(transfer: &Transfer) -> Section {
     section
 }
 
-/// Names the best method, beside the baselines.
+/// The methods that the seeds cannot tell from the most successful, which comes first.
+fn leaders(transfer: &Transfer) -> Vec<&Success> {
+    let methods =
+        final_successes(transfer).into_iter().filter(|own| !BASELINES.contains(&&*own.method));
+    let methods = methods.sorted_by(|a, b| b.success_rate.total_cmp(&a.success_rate)).collect_vec();
+    methods.iter().copied().filter(|own| own.ties_with(methods[0])).collect()
+}
+
+/// Names the best method, or those that cannot be told apart, beside the baselines.
 pub fn findings(transfer: &Transfer, answer: &mut Section) {
-    let (baselines, methods): (Vec<_>, Vec<_>) = (final_successes(transfer).into_iter())
-        .partition(|success| BASELINES.contains(&success.method.as_str()));
-    if let Some(best) = methods.iter().max_by(|a, b| a.success_rate.total_cmp(&b.success_rate)) {
-        let beside = |s: &&Success| format!("; `{}` {}", s.method, percent(s.success_rate));
-        let text = format!(
-            "{} succeeds most often in the simulated target, {} ({}) after {}{}.",
-            best.method,
-            percent(best.success_rate),
-            span(best.interval, percent),
-            counted(best.real_episodes, "target episode"),
-            baselines.iter().map(beside).join("")
+    let with_interval =
+        |own: &Success| format!("{} ({})", percent(own.success_rate), span(own.interval, percent));
+    if let leaders @ [best, ..] = &leaders(transfer)[..] {
+        let claim = match leaders {
+            [_] => format!("{} succeeds in the simulated target in", best.method),
+            _ => format!(
+                "{} cannot be told apart with {}. The highest success in the simulated target is that of {},",
+                listed(leaders.iter().map(|own| &own.method).sorted()),
+                counted(best.by_seed.len(), "seed"),
+                best.method
+            ),
+        };
+        let mut text = format!(
+            "{claim} {} after {}",
+            with_interval(best),
+            counted(best.real_episodes, "target episode")
         );
-        answer.finding("Sim-to-sim", text);
+        let is_its_start = |own: &&Success| own.method == best.method && own.real_episodes == 0;
+        if let Some(start) =
+            transfer.successes.iter().find(is_its_start).filter(|_| best.real_episodes > 0)
+        {
+            text += &format!(", and {} before any", with_interval(start));
+        }
+        for baseline in transfer.successes.iter().filter(|own| BASELINES.contains(&&*own.method)) {
+            let tie = if baseline.method == BASELINES[0] && baseline.ties_with(best) {
+                ", which cannot be told from it"
+            } else {
+                ""
+            };
+            text += &format!("; `{}` {}{tie}", baseline.method, with_interval(baseline));
+        }
+        answer.finding("Sim-to-sim", text + ".");
     }
     if let Some(coverage) = &transfer.coverage {
         answer.finding("Real", covered(coverage));

@@ -1,10 +1,12 @@
 //! Words and derived figures that several tables and plots share.
 
+use itertools::Itertools;
 use realgap_model::Cause;
 use realgap_results::{
     BodyReference, Mode, Reference, ReferenceKind, Row, ScenarioResult, Score, Status,
 };
 
+use crate::names::listed;
 use crate::numbers::{counted, fixed, mean, significant};
 
 /// The label of a row whose parameters were not fitted.
@@ -15,6 +17,7 @@ pub fn status_name(status: Status) -> &'static str {
         Status::Ok => "ok",
         Status::Diverged => "diverged",
         Status::Unsupported => "unsupported",
+        Status::Failed => "failed",
     }
 }
 
@@ -57,10 +60,38 @@ pub fn params_label(row: &Row) -> String {
 
 /// The engine, with its parameters unless they are nominal.
 pub fn row_label(row: &Row) -> String {
-    match row.params.as_str() {
-        NOMINAL | "" => row.engine.clone(),
-        _ => format!("{} ({})", row.engine, params_label(row)),
+    group_label(&[row])
+}
+
+/// The same for rows that share their parameters.
+pub fn group_label(group: &[&Row]) -> String {
+    let engines = engines_of(group).join(", ");
+    match group[0].params.as_str() {
+        NOMINAL | "" => engines,
+        _ => format!("{engines} ({})", params_label(group[0])),
     }
+}
+
+/// In alphabetical order, since the order of tied engines means nothing.
+pub fn engines_of<'a>(group: &[&'a Row]) -> impl Iterator<Item = &'a str> + use<'a> {
+    group.iter().map(|row| &*row.engine).sorted().dedup()
+}
+
+/// The groups of tied rows, the closest first, and then each row that has no score.
+pub fn folded_rows(scenario: &ScenarioResult) -> Vec<Vec<&Row>> {
+    let unscored = scenario.rows.iter().filter(|row| row.error().is_none());
+    scenario.tie_groups().into_iter().chain(unscored.map(|row| vec![row])).collect()
+}
+
+/// The engines of some rows in a sentence, with their parameters unless those are nominal.
+pub fn listed_by_params(rows: &[&Row]) -> String {
+    let of_params = |params: &String| {
+        let own = rows.iter().copied().filter(|row| row.params == *params).collect_vec();
+        let suffix =
+            if params == NOMINAL { String::new() } else { format!(" ({})", params_label(own[0])) };
+        listed(engines_of(&own)) + &suffix
+    };
+    rows.iter().map(|row| &row.params).unique().map(of_params).join("; ")
 }
 
 /// Why a row has no score; empty if nothing went wrong.

@@ -34,7 +34,6 @@ pub fn row(engine: &str, params: &str, error_mm: f64) -> Row {
     Row {
         values: [("dt".to_owned(), 0.001.into())].into(),
         cost: Some(0.002),
-        behind_best_mm: Some([error_mm - 2.5, error_mm - 1.5]),
         scores: vec![score],
         series: vec![series],
         replay: vec![vec![[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]], slide(error).collect()],
@@ -65,6 +64,7 @@ pub fn run(name: &str, body: &str) -> Results {
             checksum: None,
             credit: Some("A. Lab".into()),
             install: Some("realgap data fetch boxes".into()),
+            identity: Identity::default(),
         },
         bodies: vec![BodyReference {
             name: body.into(),
@@ -79,7 +79,7 @@ pub fn run(name: &str, body: &str) -> Results {
             Row { fitted_on_reference: true, ..row("pgs", "calibrated", 2.0) },
             Row { fitted_on_reference: true, ..row("rapier", "calibrated", 2.2) },
             row("rapier", "nominal", 15.67),
-            row("pgs", "nominal", 18.0),
+            row("pgs", "nominal", 28.0),
             Row { status: Status::Diverged, diverged_at: Some(1.3), ..Row::new("ode", "nominal") },
             Row { status: Status::Unsupported, note, ..Row::new("convex", "nominal") },
         ],
@@ -114,7 +114,8 @@ pub fn sweep(side: usize) -> Results {
     (last.status, last.scores) = (Status::Diverged, Vec::new());
     let (varied, fixed) = (vec!["dt".into(), "friction".into()], Default::default());
     let cells = side * side;
-    results.sweep = Some(Sweep { varied, grid: true, fixed, cells, fingerprint: String::new() });
+    let (fingerprint, identity) = Default::default();
+    results.sweep = Some(Sweep { varied, grid: true, fixed, cells, fingerprint, identity });
     results
 }
 
