@@ -137,15 +137,13 @@ fn a_wrong_command_is_flagged_and_is_corrected_only_if_the_scenario_allows_it() 
         "{correction:?}"
     );
     let diagnosis = &results.diagnoses[0];
-    let explained: f64 = diagnosis.shares_mm.iter().map(|share| share.1).sum();
+    let explained: f64 = diagnosis.shares.iter().map(|share| share.1).sum();
     assert!(
-        (explained + diagnosis.noise_mm.unwrap() + diagnosis.unexplained_mm - diagnosis.gap_mm)
-            .abs()
-            < 1e-9
+        (explained + diagnosis.noise.unwrap() + diagnosis.unexplained - diagnosis.gap).abs() < 1e-9
     );
     assert!(
-        diagnosis.shares_mm[0].0 == realgap::model::Cause::Command
-            && diagnosis.shares_mm[0].1 > 0.7 * diagnosis.gap_mm
+        diagnosis.shares[0].0 == realgap::model::Cause::Command
+            && diagnosis.shares[0].1 > 0.7 * diagnosis.gap
     );
 
     let held_out = lab.csv("out/summary.csv");

@@ -31,7 +31,8 @@ fn lab_with(
 ) -> Lab {
     let lab = Lab::new();
     for (name, path) in [("real.tum", Trajectory::from_iter(real)), ("sim.tum", sim.collect())] {
-        realgap::mocap::write_tum(std::fs::File::create(lab.path(name)).unwrap(), &path).unwrap();
+        realgap::recordings::write_tum(std::fs::File::create(lab.path(name)).unwrap(), &path)
+            .unwrap();
     }
     lab
 }

@@ -163,7 +163,12 @@ fn the_built_in_fits_had_equal_budgets_and_record_exactly_the_fit_runs() {
         let file: ParamsFile = realgap::scenarios::parse_toml(text, name.as_ref()).unwrap();
         let fit_runs = file.scenarios.iter().flat_map(|scenario| {
             let scenario = library.scenario(scenario, None).unwrap();
-            Study::load(&scenario, &library, None, Selection::Fit, 0).unwrap().run_ids
+            Study::load(&scenario, &library, None, Selection::Fit, 0)
+                .unwrap()
+                .runs()
+                .iter()
+                .map(realgap::gap::Episode::id)
+                .collect::<Vec<_>>()
         });
         assert_eq!(Vec::from_iter(fit_runs), file.fit_runs, "{name}");
         assert!(file.command.ends_with(if name.ends_with("toss") {
@@ -219,7 +224,7 @@ fn a_fresh_fit_closes_the_gap_finds_joint_3_and_does_not_harm_an_unseen_motion()
         fit.left_out
             .iter()
             .filter(|left| left.body == "wrist")
-            .all(|left| left.mean_mm.unwrap() < left.nominal_mm.unwrap())
+            .all(|left| left.fitted.unwrap() < left.nominal.unwrap())
     );
 }
 

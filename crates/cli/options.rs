@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use realgap::calibrate::{Chosen, ParamsSource};
+
 use realgap::engines::{Catalogue, Engine, command_engine};
-use realgap::gap::{Candidate, Selection, Study, hold_out};
-use realgap::model::{Error, Result, Value, Values};
-use realgap::scenarios::{Align, Library, Scenario};
+use realgap::gap::{Candidate, Chosen, ParamsSource, Selection, Study, hold_out};
+use realgap::model::{Error, Result, Value, Values, require};
+use realgap::recordings::ColumnMap;
+use realgap::scenarios::{Align, Library, Scenario, Scoring};
 
 /// The name that stands for other simulators' recorded runs.
 pub const PUBLISHED: &str = "published";
@@ -44,6 +45,37 @@ enum AlignWord {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
+pub enum ScoreWord {
+    /// Simulate each episode from its first state to its end
+    OpenLoop,
+    /// Restart from the measured state in every window
+    Windows,
+    /// Compare the measured effort with the one that the measured motion needs
+    Torque,
+}
+
+impl From<ScoreWord> for Scoring {
+    fn from(word: ScoreWord) -> Self {
+        [Self::OpenLoop, Self::Windows, Self::Torque][word as usize]
+    }
+}
+
+#[derive(Args)]
+pub struct Mappings {
+    /// Say what a log's column is: JOINT.FIELD=COLUMN[,unit=deg][,sign=-1][,scale=X][,offset=X], or time=COLUMN. For all joints: '*.position=q{1}'
+    #[arg(long, value_name = "KEY=COLUMN")]
+    map: Vec<ColumnMap>,
+}
+
+impl Mappings {
+    pub fn joined(&self) -> ColumnMap {
+        let mut all = ColumnMap::default();
+        self.map.iter().for_each(|own| all.extend(own.clone()));
+        all
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
 pub enum Runs {
     All,
     Fit,
@@ -71,12 +103,20 @@ pub struct Setup {
     /// How clocks are matched [default: as the scenario says]
     #[arg(long)]
     align: Option<AlignWord>,
-    /// Hold out this scenario, or these recordings (a stem, file or glob), in place of the usual split
+    /// How episodes are scored [default: as the scenario says]
+    #[arg(long)]
+    score: Option<ScoreWord>,
+    /// Score in windows of this length
+    #[arg(long, value_name = "SECONDS")]
+    window: Option<f64>,
+    #[command(flatten)]
+    mappings: Mappings,
+    /// Hold out a scenario, recordings (a stem, file or glob), a value (kp=400) or a time ('time>60%'), in place of the usual split
     #[arg(long, value_name = "NAME")]
     hold_out: Vec<String>,
     /// Use this robot description in place of the scenario's
-    #[arg(long, value_name = "FILE")]
-    urdf: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", visible_alias = "urdf")]
+    model: Option<PathBuf>,
     /// The seed of all that is random
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub seed: u64,
@@ -102,6 +142,24 @@ fn distinct(names: &[impl AsRef<str>]) -> Vec<&str> {
 }
 
 impl Setup {
+    fn override_rules(&self, scenario: &mut Scenario) -> Result<()> {
+        let score = self.score.map(Scoring::from).or(self.window.map(|_| Scoring::Windows));
+        require(
+            self.window.is_none() || score == Some(Scoring::Windows),
+            "--window goes only with --score windows",
+        )?;
+        let Some(rules) = &mut scenario.reference else {
+            return require(
+                score.is_none(),
+                "it has no recordings to score in windows or by torque",
+            );
+        };
+        rules.score = score.unwrap_or(rules.score);
+        rules.window = self.window.unwrap_or(rules.window);
+        rules.map.extend(self.mappings.joined());
+        rules.check()
+    }
+
     /// `engines` and `params` are the command's defaults.
     pub fn check(
         &self,
@@ -119,7 +177,7 @@ impl Setup {
         let find =
             |name: &str| catalogue.get(name).map_err(|_| Error::unknown("engine", name, known()));
         let engines: Vec<_> = live.into_iter().map(find).collect::<Result<_>>()?;
-        let load = |name: &str| library.scenario(name, self.urdf.as_deref());
+        let load = |name: &str| library.scenario(name, self.model.as_deref());
         let mut scenarios: Vec<_> =
             distinct(scenarios).into_iter().map(load).collect::<Result<_>>()?;
         if distinct(&Vec::from_iter(scenarios.iter().map(|scenario| &scenario.name))).len()
@@ -129,12 +187,16 @@ impl Setup {
                 "two scenarios have the same name; give one a `name` of its own".into(),
             ));
         }
+        scenarios.iter_mut().try_for_each(|own| {
+            self.override_rules(own).map_err(|error| error.within(own.path.display()))
+        })?;
+        hold_out(&mut scenarios, &self.hold_out)?;
         engines.iter().try_for_each(|engine| engine.version().map(drop))?;
         let set: Values =
             self.set.iter().map(|(name, text)| (name.clone(), Value::parse(text))).collect();
         let params = self.params.as_deref().map_or(params, ParamsSource::from);
         let chosen = Chosen::new(params, set.clone(), &scenarios, &engines, library)?;
-        hold_out(&mut scenarios, &self.hold_out, library)?;
+
         for scenario in &mut scenarios {
             let fitted =
                 chosen.fits(scenario, &engines).flat_map(|file| file.fit_runs.clone()).collect();

@@ -151,7 +151,8 @@ impl Lab {
     /// The largest distance, in m, between two trajectory files that have the same times.
     pub fn furthest_apart(&self, first: &str, second: &str) -> f64 {
         let [first, second] = [first, second].map(|name| {
-            let recording = realgap::mocap::read(&self.path(name), &Default::default()).unwrap();
+            let recording =
+                realgap::recordings::read(&self.path(name), &Default::default()).unwrap();
             recording.into_body(None).unwrap().trajectory
         });
         assert_eq!(first.times, second.times);

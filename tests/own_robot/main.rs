@@ -37,6 +37,6 @@ fn simulate(lab: &Lab, scenario: &str, engine: &str) -> (Trajectory, std::path::
     assert_eq!(lines[0]["status"], "ok", "{lines:?}");
     let file =
         std::fs::read_dir(lab.path("out/trajectories")).unwrap().next().unwrap().unwrap().path();
-    let recording = realgap::mocap::read(&file, &Default::default()).unwrap();
+    let recording = realgap::recordings::read(&file, &Default::default()).unwrap();
     (recording.into_body(None).unwrap().trajectory, file)
 }

@@ -20,7 +20,7 @@ fn a_small_pendulums_friction_and_damping_are_found_with_the_default_bounds() {
                 fit(&case(name), &format!("scenario.toml --fit joint.hinge.{parameter} {options}"));
             let found = &fit.parameters[0];
             assert!((found.after / 5e-4 - 1.0).abs() < 0.02 && !found.at_bound, "{fit:?}");
-            assert!(fit.loss_mm[1] <= fit.loss_mm[0] && !fit.out_of_budget, "{fit:?}");
+            assert!(fit.loss[1] <= fit.loss[0] && !fit.out_of_budget, "{fit:?}");
         }
     }
 }
@@ -60,7 +60,7 @@ fn a_fit_that_cannot_improve_keeps_its_start() {
     assert_has(&printed, &["found nothing better"]);
     assert!(!lab.read("out/params.toml").contains("joint.hinge.friction\" ="));
     let fit = fit(&lab, "scenario.toml --fit joint.hinge.armature");
-    assert!(fit.loss_mm[1] <= fit.loss_mm[0], "{fit:?}");
+    assert!(fit.loss[1] <= fit.loss[0], "{fit:?}");
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn a_fit_keeps_to_its_budget_and_has_no_intervals_if_that_runs_out() {
             lab.says(&format!("calibrate desk-arm/scenario.toml --budget {budget} --out out"));
         let fit = lab.results("out").calibration.unwrap().fits.remove(0);
         let has_intervals = fit.parameters.iter().any(|own| own.interval.is_some());
-        assert!(fit.evaluations <= budget && fit.loss_mm[1] <= fit.loss_mm[0], "{fit:?}");
+        assert!(fit.evaluations <= budget && fit.loss[1] <= fit.loss[0], "{fit:?}");
         assert_eq!(
             [fit.out_of_budget, printed.contains("ran out"), !has_intervals],
             [budget < 800; 3]
@@ -125,7 +125,7 @@ fn values_that_match_nothing_and_an_empty_file_are_named() {
 fn an_export_moves_a_mimic_joint_with_its_leaders_offset() {
     let lab = case("export-mimic");
     lab.ok("calibrate s.toml --fit actuator.latency --budget 8 --out out");
-    let robot = realgap::model::Robot::load(&lab.path("out/model/s/robot.urdf")).unwrap();
+    let robot = realgap::formats::Robot::load(&lab.path("out/model/s/robot.urdf")).unwrap();
     let mimic = robot.bodies.iter().find_map(|body| body.joint.mimic).unwrap();
     assert!((mimic.offset - 0.1).abs() < 1e-12, "{mimic:?}");
 }

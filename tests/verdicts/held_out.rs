@@ -64,7 +64,7 @@ fn left_out_figures_do_not_depend_on_a_start_that_was_fitted() {
         lab.results(out).calibration.unwrap().fits.remove(0).left_out
     };
     let from_nominal = left_out("", "fit");
-    assert!(from_nominal.len() == 2 && from_nominal[0].nominal_mm > Some(30.0));
+    assert!(from_nominal.len() == 2 && from_nominal[0].nominal > Some(30.0));
     assert_eq!(left_out("--params fit/params.toml", "again"), from_nominal);
     assert_eq!(left_out("--no-left-out", "quick"), []);
 }

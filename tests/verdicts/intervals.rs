@@ -13,7 +13,7 @@ use crate::record;
 
 const DRAWS: usize = 300;
 /// 95%, less three binomial standard errors of `DRAWS` draws.
-const LEAST_COVERAGE: f64 = 0.912;
+const MIN_COVERAGE: f64 = 0.912;
 const STILL_BALL: &str = r#"
 duration = 0.5
 object = [{ name = "ball", shape.sphere = { radius = 0.02 }, mass = 0.1 }]
@@ -56,12 +56,12 @@ fn score_intervals_hold_with_3_5_and_12_runs() {
     for runs in [3, 5, 12] {
         // Far above the noise the interval is Student's, so it must not be too wide either.
         let clear = coverage(runs, 0.05, [2e-3, 5e-4]);
-        assert!((LEAST_COVERAGE..0.988).contains(&clear), "{runs} runs: {clear}");
+        assert!((MIN_COVERAGE..0.988).contains(&clear), "{runs} runs: {clear}");
         let near_noise =
             [(2e-3, [2e-3, 5e-4]), (1e-3, [0.0, 2e-3]), (0.0, [2e-3, 5e-4]), (0.0, [0.0, 2e-3])]
                 .map(|(error, noise)| coverage(runs, error, noise));
         println!("{runs} runs: {clear}, and near the noise {near_noise:?}");
-        assert!(near_noise.iter().all(|own| *own >= LEAST_COVERAGE), "{runs} runs: {near_noise:?}");
+        assert!(near_noise.iter().all(|own| *own >= MIN_COVERAGE), "{runs} runs: {near_noise:?}");
     }
 }
 
@@ -96,7 +96,7 @@ fn intervals_and_ties_allow_for_a_chaotic_rollout() {
     });
     let coverage = held.count() as f64 / errors.len().pow(2) as f64;
     println!("chaotic: {coverage} over a spread of {spread} mm");
-    assert!(coverage >= LEAST_COVERAGE, "{coverage}");
+    assert!(coverage >= MIN_COVERAGE, "{coverage}");
     let tied = lab.results("out").scenarios[0].like_best().len();
     assert!(tied > cells.len() / 2, "only {tied} cells tie with the luckiest");
 }

@@ -30,12 +30,14 @@ fn record(lab: &Lab, scenario: &str, options: &str, files: &[&str]) {
     lab.write("truth.toml", scenario.split("[reference]").next().unwrap());
     lab.ok(&format!("run truth.toml -e pgs {options} --out truth"));
     let saved = std::fs::read_dir(lab.path("truth/trajectories")).unwrap().next().unwrap().unwrap();
-    let path =
-        realgap::mocap::read(&saved.path(), &Default::default()).unwrap().into_body(None).unwrap();
+    let path = realgap::recordings::read(&saved.path(), &Default::default())
+        .unwrap()
+        .into_body(None)
+        .unwrap();
     for (number, file) in files.iter().enumerate() {
         let (mut path, mut text) = (path.trajectory.clone(), Vec::new());
         path.poses.iter_mut().for_each(|pose| pose.translation.y += 2e-4 * (number as f64).sin());
-        realgap::mocap::write_tum(&mut text, &path).unwrap();
+        realgap::recordings::write_tum(&mut text, &path).unwrap();
         lab.write(file, text);
     }
 }

@@ -3,7 +3,7 @@
 
 use std::str::FromStr;
 
-use realgap_model::{Domain, Error, Parameter, Registry, Result, Spread, Values};
+use realgap_model::{Domain, Error, Parameter, Prior, Registry, Result, Values};
 use serde::Serialize;
 
 /// Within this many deviations of a bound, the search coordinate is bent back into the range.
@@ -100,10 +100,11 @@ impl Axis {
         let given = bounds.into_iter().flatten().chain(prior.map(|[mean, _]| mean));
         given.into_iter().try_for_each(|value| parameter.check(&value.into()))?;
         let [low, high] = bounds.unwrap_or(*widest);
-        let spread = prior.map(|[_, deviation]| Spread::Plus(deviation)).or(parameter.spread);
+        let spread = prior.map(|[_, deviation]| Prior::Normal(deviation)).or(parameter.prior);
         let start = prior.map_or(now, |[mean, _]| mean);
         let factor = match spread {
-            Some(Spread::Times(factor)) if start > 0.0 => Some(factor),
+            Some(Prior::LogNormal(factor)) if start > 0.0 => Some(factor),
+            Some(Prior::Magnitude(_)) if start > 0.0 => Some(2.5),
             _ => None,
         };
         // A limit that is switched off, or a value outside its bounds, says nothing of where to look.
@@ -114,7 +115,9 @@ impl Axis {
             }
             _ if lost => (false, (low + high) / 2.0, (high - low) / 4.0),
             (Some(factor), _) => (true, start.ln(), factor.ln()),
-            (_, Some(Spread::Plus(deviation))) => (false, start, deviation.min(high - low)),
+            (_, Some(Prior::Normal(deviation) | Prior::Magnitude(deviation))) => {
+                (false, start, deviation.min(high - low))
+            }
             _ => (false, start, (high - low) / 4.0),
         };
         Ok(Self {

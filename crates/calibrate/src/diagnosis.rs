@@ -4,37 +4,36 @@
 //! its Shapley value, the mean of what it gains over every order in which causes can be mended.
 
 use realgap_engines::Engine;
-use realgap_gap::{Study, Truth};
+use realgap_gap::{Detail, ErrorFigure, Study};
 use realgap_model::{Cause, Result, Values};
+use realgap_optimise::Memo;
 use realgap_results::{Diagnosis, Fitted};
 
-use crate::memo::Memo;
-
-/// Each track's mean error in mm for each set of values; NaN where there is no score.
+/// Each of the study's error figures for each set of values; NaN where there is no score.
 pub fn mean_errors(
     engine: &dyn Engine,
     study: &Study,
     sets: &[Values],
     memo: &Memo,
 ) -> Result<Vec<Vec<f64>>> {
-    let tracks = study.scenario.tracks.len();
+    let figures = study.figures.len();
     let of_some = |sets: &[Values]| {
         memo.recall(
             &("errors", engine.name(), &study.scenario.name, &study.reference, sets),
             || {
-                let experiments: Vec<_> =
-                    sets.iter().map(|values| study.experiment(values)).collect();
-                let errors =
-                    study.simulate(engine, &experiments).into_iter().flat_map(|simulated| {
-                        let errors = simulated.ok().and_then(|own| study.mean_errors(&own));
-                        errors.unwrap_or_else(|| vec![f64::NAN; tracks])
-                    });
+                let setups: Vec<_> = sets.iter().map(|values| study.setup(values)).collect();
+                let errors = study.simulate(engine, &setups, Detail::Errors).into_iter().flat_map(
+                    |simulated| {
+                        let errors = simulated.ok().and_then(|own| study.errors(&own));
+                        errors.unwrap_or_else(|| vec![f64::NAN; figures])
+                    },
+                );
                 Ok(errors.collect())
             },
         )
     };
     let errors = sets.chunks(16).map(of_some).collect::<Result<Vec<_>>>()?.concat();
-    Ok(errors.chunks(tracks).map(Vec::from).collect())
+    Ok(errors.chunks(figures).map(Vec::from).collect())
 }
 
 /// Each cause's mean gain, given the error with each subset of them mended, a bit for each cause.
@@ -53,7 +52,7 @@ fn shapley(errors: &[f64], causes: usize) -> Vec<f64> {
     (0..causes).map(gain).collect()
 }
 
-/// One diagnosis for each track of a study, from the values `before` a fit and what it fitted.
+/// One diagnosis for each error figure of a study, from the values `before` a fit and what it fitted.
 pub fn diagnose(
     engine: &dyn Engine,
     study: &Study,
@@ -84,35 +83,34 @@ pub fn diagnose(
     finer.insert("dt".into(), (study.experiment(&finer).dt / 2.0).into());
     sets.push(finer);
     let errors = mean_errors(engine, study, &sets, memo)?;
-    let of_track = |(track, body): (usize, &realgap_scenarios::Track)| {
-        let gap_mm = Some(errors[0][track]).filter(|gap| gap.is_finite())?;
+    let of_figure = |(index, figure): (usize, &ErrorFigure)| {
+        let gap = Some(errors[0][index]).filter(|gap| gap.is_finite())?;
         // A mixture that has no score is taken to gain nothing.
         let mut errors: Vec<_> =
-            errors.iter().map(|e| if e[track].is_finite() { e[track] } else { gap_mm }).collect();
+            errors.iter().map(|e| if e[index].is_finite() { e[index] } else { gap }).collect();
         let left = errors.pop()?;
-        let mut shares_mm: Vec<_> =
+        let mut shares: Vec<_> =
             causes.iter().copied().zip(shapley(&errors, causes.len())).collect();
         if causes.last() != Some(&Cause::Numerics) {
-            shares_mm.push((Cause::Numerics, 0.0));
+            shares.push((Cause::Numerics, 0.0));
         }
-        shares_mm.last_mut()?.1 += errors.last()? - left;
+        shares.last_mut()?.1 += errors.last()? - left;
         // The mean of n runs misses the robot's true mean by about the floor × √(n − 1) / n.
         let runs = study.reference.runs as f64;
-        let floor =
-            if let Truth::Repeats(repeats) = &study.truth { repeats.floor(track) } else { None };
-        let noise_mm = floor.map(|floor| (floor.0 * 1e3 * (runs - 1.0).sqrt() / runs).min(left));
+        let noise = study.floor(index).map(|floor| (floor * (runs - 1.0).sqrt() / runs).min(left));
         let (engine, scenario) = (engine.name().into(), study.scenario.name.clone());
         Some(Diagnosis {
             engine,
             scenario,
-            body: body.name.clone(),
-            gap_mm,
-            shares_mm,
-            noise_mm,
-            unexplained_mm: left - noise_mm.unwrap_or(0.0),
+            body: figure.name.clone(),
+            unit: figure.unit.clone(),
+            gap,
+            shares,
+            noise,
+            unexplained: left - noise.unwrap_or(0.0),
         })
     };
-    Ok(study.scenario.tracks.iter().enumerate().filter_map(of_track).collect())
+    Ok(study.figures.iter().enumerate().filter_map(of_figure).collect())
 }
 
 #[cfg(test)]

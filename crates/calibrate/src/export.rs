@@ -1,6 +1,6 @@
 //! The fitted model as files for other simulators.
 
-use realgap_engines::{to_mjcf, to_urdf};
+use realgap_formats::{to_mjcf, to_urdf};
 use realgap_model::Values;
 use realgap_scenarios::Scenario;
 
@@ -9,14 +9,13 @@ use realgap_scenarios::Scenario;
 pub fn export_model(scenario: &Scenario, values: &Values) -> Vec<(String, String)> {
     let experiment = scenario.experiment(values);
     let mut scene = experiment.scene.clone();
-    for (index, motor) in experiment.scene.motors.iter().enumerate() {
-        let offset =
-            experiment.control.as_ref().map_or(0.0, |control| control.true_position(index, 0.0));
-        let body = &mut scene.bodies[motor.body];
+    for joint in &experiment.joints {
+        let offset = joint.encoder.offset;
+        let body = &mut scene.bodies[joint.body];
         body.parent_from_body *= body.joint.kind.displacement(offset);
         body.joint.limits = body.joint.limits.map(|limits| limits.map(|limit| limit - offset));
         let mimics = scene.bodies.iter_mut().filter_map(|body| body.joint.mimic.as_mut());
-        for mimic in mimics.filter(|mimic| mimic.leader == motor.body) {
+        for mimic in mimics.filter(|mimic| mimic.leader == joint.body) {
             mimic.offset += mimic.multiplier * offset;
         }
     }

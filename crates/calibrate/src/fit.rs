@@ -1,20 +1,20 @@
 //! One engine's fit, in two stages that share one budget.
 //!
-//! What moves the robot is fitted first, by least squares against the robot's tracks. Engines agree
+//! What moves the robot is fitted first, by least squares against the robot's channels. Engines agree
 //! in free motion, so a fast *guide* engine does that stage for all, and an engine repeats it only
-//! if it disagrees. The rest is then fitted by CMA-ES against every track, in the engine itself.
+//! if it disagrees. The rest is then fitted by CMA-ES against every channel, in the engine itself.
 //! A stage, or a whole fit, that ends worse than it began is discarded.
 
 use realgap_engines::Engine;
-use realgap_gap::{Progress, Study};
-use realgap_model::{Cause, Result, Values};
+use realgap_gap::Study;
+use realgap_model::{Cause, Progress, Result, Values};
+use realgap_optimise::{Memo, WeightedSquares, descend, minimise};
 
-use crate::least_squares::descend;
-use crate::memo::Memo;
-use crate::objective::{Objective, Tracks, has_loose_track};
-use crate::{Axis, minimise};
+use crate::Axis;
+use crate::objective::Objective;
+use crate::terms::{Scope, has_loose_channel};
 
-/// An engine whose robot is this near to the guide's, in mm, takes over the guide's fit.
+/// An engine whose robot is this near to the guide's, in noise scales, takes over the guide's fit.
 const AGREEMENT: f64 = 0.3;
 /// A parameter stays on its bound if the least step off it makes the loss this many times larger.
 const JUMP: f64 = 1.25;
@@ -62,10 +62,10 @@ impl<'a> Fitter<'a> {
     ) -> Result<Solution<'a>> {
         let mut solution =
             Solution { stages: Vec::new(), values: base.clone(), evaluations: 0, converged: true };
-        let objective = |engine, studies: &[&'a Study], tracks, base: &Values| {
-            Objective::new(engine, studies, tracks, base.clone(), self.progress)
+        let objective = |engine, studies: &[&'a Study], scope, base: &Values| {
+            Objective::new(engine, studies, scope, base.clone(), self.progress)
         };
-        let mut robot = objective(self.guide, studies, Tracks::Robot, base);
+        let mut robot = objective(self.guide, studies, Scope::Robot, base);
         let moves_robot = if robot.terms.is_empty() {
             vec![false; axes.len()]
         } else {
@@ -79,7 +79,7 @@ impl<'a> Fitter<'a> {
         // Scenarios of the robot alone count again only if contact can move the robot.
         let contact_moves_robot = rough.iter().any(|(_, moves)| *moves);
         let mut touched: Vec<_> =
-            studies.iter().copied().filter(|own| has_loose_track(own)).collect();
+            studies.iter().copied().filter(|own| has_loose_channel(own)).collect();
         let has_second_stage = contact_moves_robot || (with_objects && !touched.is_empty());
         if contact_moves_robot || touched.is_empty() {
             touched = studies.into();
@@ -88,12 +88,12 @@ impl<'a> Fitter<'a> {
         let reserve = if has_second_stage && !rough.is_empty() { self.budget / 3 } else { 0 };
         self.fit_robot(robot, reserve, &mut solution)?;
         if with_objects || contact_moves_robot {
-            let mut objects = objective(self.engine, &touched, Tracks::All, &solution.values);
+            let mut objects = objective(self.engine, &touched, Scope::All, &solution.values);
             objects.axes = rough.into_iter().map(|(axis, _)| axis).collect();
             self.fit_objects(objects, &mut solution)?;
         }
-        let tracks = if with_objects { Tracks::All } else { Tracks::Robot };
-        if !self.improves(&objective(self.engine, studies, tracks, base), &solution.values)? {
+        let scope = if with_objects { Scope::All } else { Scope::Robot };
+        if !self.improves(&objective(self.engine, studies, scope, base), &solution.values)? {
             (solution.stages, solution.values) = (Vec::new(), base.clone());
         }
         Ok(solution)
@@ -224,7 +224,7 @@ impl<'a> Fitter<'a> {
         Ok(self.memo.recall(&("misfit", objective.key(), values), work)?[0])
     }
 
-    /// Whether each axis moves the tracks at `centre`. All are taken to, if finding out would use
+    /// Whether each axis moves the channels at `centre`. All are taken to, if finding out would use
     /// over half of what is left of the budget.
     fn screen(
         &self,

@@ -1,73 +1,21 @@
 //! A whole calibration: fit each engine, then score it on runs that it has not seen.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use realgap_engines::Engine;
-use realgap_gap::{Candidate, Entrant, Journal, Progress, Selection, Study, run};
+use realgap_gap::{Candidate, Detail, Entrant, Study, run};
 use realgap_model::checksum::fingerprint;
-use realgap_model::{Error, Result, Values};
-use realgap_results::{Calibration, Correction, Fit, Fitted, Results};
-use realgap_scenarios::{Align, FlatValues, Library, Scenario};
+use realgap_model::{Error, Progress, Result, Values};
+use realgap_optimise::{Journal, Memo};
+use realgap_results::{Calibration, Command, Correction, Fit, Fitted, Params, Results};
+use realgap_scenarios::{FlatValues, ParamsFile};
+use std::path::Path;
 
+use crate::Plan;
 use crate::diagnosis::diagnose;
 use crate::fit::Fitter;
-use crate::memo::Memo;
-use crate::objective::{Objective, Tracks};
+use crate::objective::Objective;
 use crate::settling::{Suspect, suspects};
+use crate::terms::Scope;
 use crate::uncertainty::describe;
-use crate::{FitSpec, ParamsFile};
-
-/// A scenario's runs, divided into those that are fitted and those that judge the fit.
-pub struct Split {
-    /// `None` if the whole scenario is held out.
-    pub(crate) fit: Option<Study>,
-    /// `None` if there are too few runs to hold any out.
-    held_out: Option<Study>,
-}
-
-impl Split {
-    /// Loads a scenario's recordings.
-    pub fn load(
-        scenario: &Scenario,
-        library: &Library,
-        align: Option<Align>,
-        seed: u64,
-    ) -> Result<Self> {
-        let [fit, held_out] =
-            Study::load_each(scenario, library, align, [Selection::Fit, Selection::HeldOut], seed)?;
-        let split = Self { fit, held_out };
-        split.judge().require_recordings().map(|()| split)
-    }
-
-    /// The runs that a fit is scored on.
-    pub fn judge(&self) -> &Study {
-        self.held_out.as_ref().or(self.fit.as_ref()).expect("each run is in one or the other")
-    }
-}
-
-/// What to calibrate.
-pub struct Plan<'a> {
-    /// The scenarios, which are fitted together.
-    pub splits: &'a [Split],
-    /// Each engine, with the values that it starts from.
-    pub candidates: Vec<Candidate>,
-    /// A fast engine, for fitting what moves the robot.
-    pub guide: Arc<dyn Engine>,
-    /// The values that count as nominal: the user's own choices, without any fit.
-    pub nominal: Values,
-    /// The file that the candidates' values are from, if any.
-    pub start: Option<&'a ParamsFile>,
-    /// Whether to refit with each scenario left out in turn, unless a whole one is held out.
-    pub refit_left_out: bool,
-    /// What to fit. If empty: the scenarios' own lists, each engine's contact settings, and any
-    /// command that the recordings contradict and the scenario allows to be corrected.
-    pub fit: Vec<FitSpec>,
-    /// The most parameter sets that each engine may try.
-    pub budget: usize,
-    /// The seed of the search.
-    pub seed: u64,
-}
+use crate::wanted::can_build;
 
 /// What [`calibrate`] gives.
 pub struct Calibrated {
@@ -100,12 +48,13 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
     )?)?;
     let (mut done, mut notes, mut entrants) = (Vec::new(), Notes::default(), Vec::new());
     for candidate in &plan.candidates {
-        let before = if candidate.params == "nominal" { "nominal" } else { "start" };
-        entrants.push(Candidate { params: before.into(), ..candidate.clone() });
+        let before =
+            if candidate.params == Params::Nominal { Params::Nominal } else { Params::Start };
+        entrants.push(Candidate { params: before, ..candidate.clone() });
         match plan.calibrate_one(candidate, &memo, &mut notes, progress) {
             Ok((fit, file)) => {
                 entrants.push(Candidate {
-                    params: "calibrated".into(),
+                    params: Params::Calibrated,
                     values: file.values.0.clone(),
                     ..candidate.clone()
                 });
@@ -119,20 +68,20 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
                 .push(format!("{} could not be fitted: {error}", candidate.engine.name())),
         }
     }
-    done.sort_by(|a, b| a.0.loss_mm[1].total_cmp(&b.0.loss_mm[1]));
+    done.sort_by(|a, b| a.0.loss[1].total_cmp(&b.0.loss[1]));
     let work = plan.splits.iter().map(|split| {
         let enter = |own: &Candidate| {
-            let start_saw_it = own.params == "start"
-                && plan.start.is_some_and(|file| file.has_seen(split.judge()));
+            let start_saw_it = own.params == Params::Start
+                && plan.start.is_some_and(|file| split.judge().was_seen_by(file));
             let fitted_on_reference =
-                start_saw_it || (split.held_out.is_none() && own.params == "calibrated");
+                start_saw_it || (split.held_out.is_none() && own.params == Params::Calibrated);
             Entrant::Live(Candidate { fitted_on_reference, ..own.clone() })
         };
         (split.judge(), entrants.iter().map(enter).collect())
     });
     let mut results = run(&Vec::from_iter(work), plan.seed, progress)?.results;
     let (fits, files): (_, Vec<ParamsFile>) = done.into_iter().unzip();
-    results.command = "calibrate".into();
+    results.command = Command::Calibrate;
     results.diagnoses = files.iter().flat_map(|file| file.diagnoses.clone()).collect();
     results.corrections = files.first().map(|file| file.corrections.clone()).unwrap_or_default();
     results.calibration = Some(Calibration { scenarios: plan.names(), budget: plan.budget, fits });
@@ -175,11 +124,6 @@ fn corrections(suspects: &[Suspect], parameters: &[Fitted], notes: &mut Notes) -
 }
 
 impl Plan<'_> {
-    /// The runs that are fitted, of each scenario that has any.
-    pub(crate) fn studies(&self) -> impl Iterator<Item = &Study> {
-        self.splits.iter().filter_map(|split| split.fit.as_ref())
-    }
-
     fn names(&self) -> Vec<String> {
         self.studies().map(|study| study.scenario.name.clone()).collect()
     }
@@ -189,9 +133,13 @@ impl Plan<'_> {
         let mut found = Vec::new();
         for study in self.studies() {
             let simulated = study
-                .simulate(&*candidate.engine, &[study.experiment(&candidate.values)])
+                .simulate(&*candidate.engine, &[study.setup(&candidate.values)], Detail::Errors)
                 .remove(0)?;
-            found.extend(suspects(study, &candidate.values, simulated.zero.unwrap_or(0.0)));
+            found.extend(suspects(
+                study,
+                &candidate.values,
+                simulated.episodes[0].zero.unwrap_or(0.0),
+            ));
         }
         Ok(found)
     }
@@ -204,7 +152,8 @@ impl Plan<'_> {
             own.extend(more.into_iter().cloned());
             own
         };
-        let runs = self.studies().flat_map(|study| study.run_ids.clone()).collect();
+        let runs =
+            self.studies().flat_map(|study| study.runs().iter().map(|run| run.id())).collect();
         ParamsFile {
             format: 1,
             scenarios: joined(self.names(), self.start.map(|file| &file.scenarios)),
@@ -224,16 +173,14 @@ impl Plan<'_> {
         let studies: Vec<_> = self.studies().collect();
         let suspects = self.suspects(candidate)?;
         let axes = self.axes(candidate, &suspects, &mut notes.general)?;
-        let can_guide = studies
-            .iter()
-            .all(|study| self.guide.build(&[study.experiment(before).world()]).is_ok());
+        let can_guide = studies.iter().all(|study| can_build(&self.guide, study, before).is_ok());
         let guide = if can_guide { &*self.guide } else { engine };
         let fitter = Fitter { engine, guide, budget: self.budget, seed: self.seed, memo, progress };
         progress.begin(&format!("fitting {}", engine.name()), self.budget);
         let solution = fitter.fit(&studies, &axes, before, true)?;
 
         progress.begin(&format!("intervals for {}", engine.name()), 2 * axes.len() + 4);
-        let whole = Objective::new(engine, &studies, Tracks::All, before.clone(), progress);
+        let whole = Objective::new(engine, &studies, Scope::All, before.clone(), progress);
         let parameters = describe(&axes, &solution, &whole)?;
         let differences = whole.differences(&[before.clone(), solution.values.clone()])?;
 
@@ -249,7 +196,7 @@ impl Plan<'_> {
             evaluations: solution.evaluations,
             out_of_budget: !solution.converged,
             kept_start: solution.stages.is_empty(),
-            loss_mm: [0, 1].map(|k| whole.misfit(&differences[k])),
+            loss: [0, 1].map(|k| whole.misfit(&differences[k])),
             parameters,
             left_out: self.leave_out(&fitter, candidate, &suspects)?,
         };

@@ -1,13 +1,13 @@
 //! Cross-validation over scenarios: how a fit does on a motion that it has never seen.
 
-use realgap_gap::Candidate;
+use realgap_gap::{Candidate, ErrorFigure};
 use realgap_model::{Result, Values};
 use realgap_results::LeftOut;
 
 use crate::diagnosis::mean_errors;
 use crate::fit::Fitter;
-use crate::objective::has_loose_track;
 use crate::settling::Suspect;
+use crate::terms::has_loose_channel;
 use crate::{Plan, Split};
 
 /// With more scenarios than this, they are left out in this many groups.
@@ -38,7 +38,7 @@ impl Plan<'_> {
             fitter.progress.begin(&stage, self.budget);
             let others = Vec::from_iter(kept.iter().flat_map(|&index| &self.splits[index].fit));
             let with_objects =
-                left.iter().any(|&index| has_loose_track(self.splits[index].judge()));
+                left.iter().any(|&index| has_loose_channel(self.splits[index].judge()));
             let values = fitter.fit(&others, &axes, &self.nominal, with_objects)?.values;
             for index in left {
                 left_out[index] = score(fitter, &self.splits[index], [&self.nominal, &values])?;
@@ -52,10 +52,15 @@ fn score(fitter: &Fitter, split: &Split, values: [&Values; 2]) -> Result<Vec<Lef
     let scenario = &split.judge().scenario;
     let errors =
         mean_errors(fitter.engine, split.judge(), &values.map(Values::clone), fitter.memo)?;
-    let of_track = |(track, body): (usize, &realgap_scenarios::Track)| {
-        let [nominal_mm, mean_mm] =
-            [0, 1].map(|k| Some(errors[k][track]).filter(|e| e.is_finite()));
-        LeftOut { scenario: scenario.name.clone(), body: body.name.clone(), nominal_mm, mean_mm }
+    let of_figure = |(index, figure): (usize, &ErrorFigure)| {
+        let [nominal, fitted] = [0, 1].map(|k| Some(errors[k][index]).filter(|e| e.is_finite()));
+        LeftOut {
+            scenario: scenario.name.clone(),
+            body: figure.name.clone(),
+            unit: figure.unit.clone(),
+            nominal,
+            fitted,
+        }
     };
-    Ok(scenario.tracks.iter().enumerate().map(of_track).collect())
+    Ok(split.judge().figures.iter().enumerate().map(of_figure).collect())
 }

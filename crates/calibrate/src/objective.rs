@@ -1,84 +1,34 @@
-//! The loss of a fit: the mean distance and angle from the recordings, averaged over bodies.
+//! The loss of a fit in one engine: its terms' misfit, and what the priors add.
+
+use std::ops::Range;
 
 use realgap_engines::Engine;
-use realgap_gap::{Progress, Study};
-use realgap_model::{Error, JointKind, Pose, Result, Values, Vector};
+use realgap_gap::{Detail, Sample, Simulated, Study};
+use realgap_model::{Error, Progress, Result, Values, Vector};
+use realgap_optimise::WeightedSquares;
 
 use crate::Axis;
+use crate::terms::{Scope, Term, strides, terms_of, weights};
 
-/// An error of one degree counts as this many mm.
-const MM_A_DEGREE: f64 = 0.5;
-/// Errors below this, in mm, count as their square, and larger ones as themselves.
-const KNEE: f64 = 1.0;
-/// Being one deviation from the prior's mean costs the square of this, in mm.
+/// Being one deviation from the prior's mean costs the square of this.
 pub const PRIOR_WEIGHT: f64 = 0.08;
-/// The error, in mm, of every sample of a rollout that diverged or was refused.
+/// The error, in noise scales, of every sample of a rollout that diverged or was refused.
 const LOST: f64 = 1e4;
-/// A parameter that moves the tracks by less than this, in mm for each deviation, has no effect.
+/// A parameter that moves the channels by fewer noise scales than this for each deviation has no effect.
 pub const NO_EFFECT: f64 = 0.002;
-/// A track's samples are thinned to about this many.
-const MOST_SAMPLES: usize = 12_000;
-/// The most experiments whose rollouts are held in memory together.
-const MOST_AT_ONCE: usize = 16;
+/// The most sets of values whose rollouts are held in memory together.
+const MAX_AT_ONCE: usize = 16;
 
-/// Which of a study's tracks count.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Tracks {
-    /// Those on a robot, whose motion is smooth in its parameters.
-    Robot,
-    All,
-}
-
-/// Whether a track is on a free body.
-pub fn is_loose(study: &Study, track: usize) -> bool {
-    let experiment = study.experiment(&Values::new());
-    let mut chain = std::iter::successors(Some(experiment.tracked[track]), |&body| {
-        experiment.scene.bodies[body].parent
-    });
-    chain.any(|body| experiment.scene.bodies[body].joint.kind == JointKind::Free)
-}
-
-pub fn has_loose_track(study: &Study) -> bool {
-    (0..study.scenario.tracks.len()).any(|track| is_loose(study, track))
-}
-
-/// One compared position or orientation.
-#[derive(Clone, Copy)]
-pub struct Term {
-    pub study: usize,
-    pub case: usize,
-    pub track: usize,
-    pub sample: usize,
-    pub real: Pose,
-    is_angle: bool,
-    /// Its weight in the mean.
-    share: f64,
-}
-
-impl Term {
-    /// How far a pose is from the real one, in mm.
-    pub fn difference(&self, pose: &Pose) -> Vector {
-        if self.is_angle {
-            (pose.rotation * self.real.rotation.inverse()).scaled_axis() * MM_A_DEGREE.to_degrees()
-        } else {
-            (pose.translation.vector - self.real.translation.vector) * 1e3
-        }
-    }
-
-    /// Its share of the loss, in mm.
-    pub fn loss(&self, difference: &Vector) -> f64 {
-        self.weight(difference) * difference.norm_squared()
-    }
-
-    /// The w for which its loss is w ‖difference‖².
-    pub fn weight(&self, difference: &Vector) -> f64 {
-        self.share / (difference.norm_squared() + KNEE * KNEE).sqrt()
-    }
+/// A study that has terms in an objective.
+pub struct Part<'a> {
+    pub study: &'a Study,
+    pub terms: Range<usize>,
+    strides: Vec<usize>,
 }
 
 pub struct Objective<'a> {
     pub engine: &'a dyn Engine,
-    pub studies: Vec<&'a Study>,
+    pub parts: Vec<Part<'a>>,
     pub axes: Vec<Axis>,
     /// The values of all that is not fitted.
     pub base: Values,
@@ -86,58 +36,44 @@ pub struct Objective<'a> {
     progress: &'a dyn Progress,
 }
 
+impl Part<'_> {
+    /// Each term's simulated sample. `None` throughout if the simulation diverged.
+    fn samples(
+        &self,
+        terms: &[Term],
+        simulated: Option<&Simulated>,
+    ) -> impl Iterator<Item = Option<Sample>> {
+        let sound = simulated.filter(|own| own.diverged_at().is_none());
+        terms.iter().map(move |term| {
+            sound?.episodes[term.episode]
+                .sample(term.channel, term.sample / self.strides[term.channel])
+        })
+    }
+}
+
 impl<'a> Objective<'a> {
     pub fn new(
         engine: &'a dyn Engine,
-        all: &[&'a Study],
-        tracks: Tracks,
+        studies: &[&'a Study],
+        scope: Scope,
         base: Values,
         progress: &'a dyn Progress,
     ) -> Self {
-        let (mut studies, mut terms, mut bodies) = (Vec::new(), Vec::new(), 0.0);
-        for &study in all {
-            let (recorded, first) = (study.recorded(), terms.len());
-            for track in (0..study.scenario.tracks.len())
-                .filter(|&track| tracks == Tracks::All || !is_loose(study, track))
-            {
-                bodies += 1.0;
-                let every = recorded
-                    .iter()
-                    .map(|case| case[track].len())
-                    .sum::<usize>()
-                    .div_ceil(MOST_SAMPLES);
-                for (case, poses) in recorded.iter().enumerate() {
-                    let samples = poses[track].iter().enumerate().step_by(every);
-                    let samples: Vec<_> =
-                        samples.filter_map(|(sample, pose)| Some((sample, (*pose)?))).collect();
-                    let share = 1.0 / (samples.len() * recorded.len()) as f64;
-                    for (sample, real) in samples {
-                        let term = Term {
-                            study: studies.len(),
-                            case,
-                            track,
-                            sample,
-                            real,
-                            is_angle: false,
-                            share,
-                        };
-                        terms.push(term);
-                        terms.extend(
-                            study.has_orientation[track].then_some(Term { is_angle: true, ..term }),
-                        );
-                    }
-                }
+        let (mut parts, mut terms, mut figures) = (Vec::new(), Vec::new(), 0);
+        for &study in studies {
+            let (own, count) = terms_of(study, scope);
+            if !own.is_empty() {
+                parts.push(Part {
+                    study,
+                    terms: terms.len()..terms.len() + own.len(),
+                    strides: strides(study),
+                });
             }
-            studies.extend((terms.len() > first).then_some(study));
+            terms.extend(own);
+            figures += count;
         }
-        terms.iter_mut().for_each(|term| term.share /= bodies);
-        Self { engine, studies, axes: Vec::new(), base, terms, progress }
-    }
-
-    /// All that its losses depend on, besides the studies' content.
-    pub fn key(&self) -> impl serde::Serialize {
-        let names = Vec::from_iter(self.studies.iter().map(|study| &study.scenario.name));
-        (self.engine.name(), names, self.terms.len(), &self.axes, &self.base)
+        terms.iter_mut().for_each(|term| term.share /= figures as f64);
+        Self { engine, parts, axes: Vec::new(), base, terms, progress }
     }
 
     pub fn values(&self, point: &[f64]) -> Values {
@@ -148,34 +84,27 @@ impl<'a> Objective<'a> {
         self.axes.iter().map(Axis::start).collect()
     }
 
-    /// For each set of values, each term's difference in mm.
+    /// For each set of values, each term's difference.
     pub fn differences(&self, sets: &[Values]) -> Result<Vec<Vec<Vector>>> {
         let mut all = Vec::with_capacity(sets.len());
-        for sets in sets.chunks(MOST_AT_ONCE) {
+        for sets in sets.chunks(MAX_AT_ONCE) {
             let mut differences = vec![Vec::with_capacity(self.terms.len()); sets.len()];
-            for (study, terms) in
-                self.studies.iter().zip(self.terms.chunk_by(|a, b| a.study == b.study))
-            {
-                let experiments: Vec<_> =
-                    sets.iter().map(|values| study.experiment(values)).collect();
-                for (differences, simulated) in
-                    differences.iter_mut().zip(study.simulate(self.engine, &experiments))
-                {
+            for part in &self.parts {
+                let (terms, setups) =
+                    (&self.terms[part.terms.clone()], sets.iter().map(|own| part.study.setup(own)));
+                let simulated = part.study.simulate(
+                    self.engine,
+                    &Vec::from_iter(setups),
+                    Detail::Samples(&part.strides),
+                );
+                for (differences, simulated) in differences.iter_mut().zip(simulated) {
                     let simulated = match simulated {
-                        Ok(simulated) => {
-                            Some(simulated).filter(|simulated| simulated.diverged_at.is_none())
-                        }
                         Err(Error::Unsupported(_)) => None,
-                        Err(error) => return Err(error),
+                        simulated => Some(simulated?),
                     };
-                    differences.extend(terms.iter().map(|term| {
-                        // Samples after the simulation's end are compared with its last pose.
-                        let poses = simulated
-                            .as_ref()
-                            .map(|s| &s.cases[term.case][term.track][..=term.sample]);
-                        let pose =
-                            poses.and_then(|poses| poses.iter().rev().find_map(Option::as_ref));
-                        pose.map_or(Vector::x() * LOST, |pose| term.difference(pose))
+                    let samples = part.samples(terms, simulated.as_ref()).zip(terms);
+                    differences.extend(samples.map(|(own, term)| {
+                        own.map_or(Vector::x() * LOST, |own| term.difference(&own))
                     }));
                 }
             }
@@ -185,14 +114,17 @@ impl<'a> Objective<'a> {
         Ok(all)
     }
 
-    /// The loss of some differences, without the prior's part.
-    pub fn misfit(&self, differences: &[Vector]) -> f64 {
-        self.terms.iter().zip(differences).map(|(term, d)| term.loss(d)).sum()
+    /// Each term's part of the loss.
+    pub fn term_losses(&self, differences: &[Vector]) -> impl Iterator<Item = f64> {
+        weights(&self.terms, differences)
+            .into_iter()
+            .zip(differences)
+            .map(|(weight, own)| weight * own.norm_squared())
     }
 
-    /// Each term's difference at each point of the search.
-    pub fn differences_at(&self, points: &[Vec<f64>]) -> Result<Vec<Vec<Vector>>> {
-        self.differences(&Vec::from_iter(points.iter().map(|point| self.values(point))))
+    /// The loss of some differences, without the prior's part.
+    pub fn misfit(&self, differences: &[Vector]) -> f64 {
+        self.term_losses(differences).sum()
     }
 
     /// The numbers whose squares are the prior's part of the loss.
@@ -200,15 +132,10 @@ impl<'a> Objective<'a> {
         self.axes.iter().zip(point).map(|(axis, &x)| PRIOR_WEIGHT * axis.bent(x))
     }
 
-    /// The whole loss at a point that has these differences.
-    pub fn loss(&self, point: &[f64], differences: &[Vector]) -> f64 {
-        self.misfit(differences) + self.prior_residuals(point).map(|x| x * x).sum::<f64>()
-    }
-
     pub fn losses(&self, points: &[Vec<f64>]) -> Result<Vec<f64>> {
         let mut losses = Vec::new();
-        for points in points.chunks(MOST_AT_ONCE) {
-            let differences = self.differences_at(points)?;
+        for points in points.chunks(MAX_AT_ONCE) {
+            let differences = self.misfits(points)?;
             losses.extend(points.iter().zip(differences).map(|(point, d)| self.loss(point, &d)));
         }
         Ok(losses)
@@ -227,7 +154,7 @@ impl<'a> Objective<'a> {
         self.differences(&sets)
     }
 
-    /// Whether moving each axis one deviation either way from `centre` moves the tracks at all.
+    /// Whether moving each axis one deviation either way from `centre` moves the channels at all.
     /// Where `centre` itself diverges, nothing shows that an axis does not.
     pub fn has_effects(&self, axes: &[Axis], centre: &Values) -> Result<Vec<bool>> {
         let here = self.differences(std::slice::from_ref(centre))?.remove(0);
@@ -240,7 +167,7 @@ impl<'a> Objective<'a> {
             })
         };
         let mut effects = Vec::new();
-        for axes in axes.chunks(MOST_AT_ONCE / 2) {
+        for axes in axes.chunks(MAX_AT_ONCE / 2) {
             let sides = self.differences(&Vec::from_iter(axes.iter().flat_map(moved)))?;
             let moves = |side: &Vec<Vector>| is_lost || self.distance(side, &here) > NO_EFFECT;
             effects.extend(sides.chunks(2).map(|sides| sides.iter().any(moves)));
@@ -248,7 +175,7 @@ impl<'a> Objective<'a> {
         Ok(effects)
     }
 
-    /// The root mean square distance between two sets of differences, in mm.
+    /// The root mean square distance between two sets of differences, in noise scales.
     pub fn distance(&self, a: &[Vector], b: &[Vector]) -> f64 {
         let squares = self
             .terms
@@ -256,5 +183,35 @@ impl<'a> Objective<'a> {
             .zip(a.iter().zip(b))
             .map(|(term, (a, b))| term.share * (a - b).norm_squared());
         squares.sum::<f64>().sqrt()
+    }
+}
+
+impl WeightedSquares for Objective<'_> {
+    type Misfit = Vec<Vector>;
+
+    /// The studies' content is left out, since the journal is for one content.
+    fn key(&self) -> impl serde::Serialize {
+        let names = Vec::from_iter(self.parts.iter().map(|part| &part.study.scenario.name));
+        (self.engine.name(), names, self.terms.len(), &self.axes, &self.base)
+    }
+
+    fn misfits(&self, points: &[Vec<f64>]) -> Result<Vec<Vec<Vector>>> {
+        self.differences(&Vec::from_iter(points.iter().map(|point| self.values(point))))
+    }
+
+    fn loss(&self, point: &[f64], differences: &Vec<Vector>) -> f64 {
+        self.misfit(differences) + self.prior_residuals(point).map(|x| x * x).sum::<f64>()
+    }
+
+    fn weights(&self, differences: &Vec<Vector>) -> Vec<f64> {
+        weights(&self.terms, differences)
+    }
+
+    fn residuals(&self, point: &[f64], differences: &Vec<Vector>, scales: &[f64]) -> Vec<f64> {
+        let terms = self.terms.iter().zip(differences).zip(scales);
+        let scaled = terms.flat_map(|((term, own), scale)| {
+            own.iter().take(term.dimension()).map(move |x| x * scale)
+        });
+        scaled.chain(self.prior_residuals(point)).collect()
     }
 }

@@ -1,21 +1,22 @@
 //! Finds waypoints at which the real robot comes to rest away from its commanded pose, and the one
 //! joint whose target would explain it.
 
-use realgap_gap::{Study, Truth};
-use realgap_model::{JointKind, JointState, Pose, Values};
+use realgap_gap::Study;
+use realgap_model::{JointState, Pose, Values};
 use realgap_results::Correction;
-use realgap_scenarios::{Control, Experiment, Program};
+use realgap_rollout::{Control, Experiment, Program};
+use realgap_scenarios::{ScenarioJoint, correction_name};
 
-use crate::objective::is_loose;
+use crate::terms::loose_channels;
 
 /// The robot is looked at this long, in s, before the next waypoint, and as long again before that.
 const DWELL: f64 = 0.4;
 /// It is at rest if it moved less than this between the two, in mm.
 const STILL: f64 = 4.0;
 /// A smaller miss, in mm, is left to joint and frame offsets.
-const LEAST_MISS: f64 = 20.0;
+const MIN_MISS: f64 = 20.0;
 /// A correction must remove all but this share of the miss.
-const MOST_LEFT: f64 = 0.4;
+const MAX_REMAINDER: f64 = 0.4;
 /// In choosing the joint, a turn of one radian counts as this many mm.
 const LEVER: f64 = 200.0;
 /// Corrections are tried up to this far, in rad or m, in steps of a thousandth of it.
@@ -34,19 +35,21 @@ pub struct Suspect {
 /// `zero` is the time in a simulation at which the study's scored times begin.
 pub fn suspects(study: &Study, values: &Values, zero: f64) -> Vec<Suspect> {
     let experiment = study.experiment(values);
-    let track = (0..study.scenario.tracks.len()).find(|&track| !is_loose(study, track));
-    let (Truth::Repeats(repeats), Some(control), Some(track)) =
-        (&study.truth, &experiment.control, track)
+    let track = loose_channels(study)
+        .iter()
+        .take(study.scenario.tracks.len())
+        .position(|is_loose| !is_loose);
+    let (Some(repeats), Some(control), Some(track)) = (study.repeats(), &experiment.control, track)
     else {
         return Vec::new();
     };
     let Program::Waypoints(waypoints) = &control.program else { return Vec::new() };
-    let real_at =
-        |time: f64| repeats.mean[track][repeats.times.partition_point(|&t| t <= time).max(1) - 1];
+    let mean = &repeats.mean.channels[track];
+    let real_at = |time: f64| mean.get(mean.samples_until(time).max(1) - 1)?.pose();
     let (mut found, mut settled) = (Vec::new(), 0);
     for (index, waypoint) in waypoints.iter().enumerate() {
         let until = waypoints.get(index + 1).map_or(experiment.duration, |next| next.time);
-        let look = (until - zero - DWELL).min(repeats.times.last().copied().unwrap_or(0.0));
+        let look = (until - zero - DWELL).min(repeats.mean.span[1]);
         let (Some(real), Some(earlier)) = (real_at(look), real_at(look - DWELL)) else { continue };
         if look - 2.0 * DWELL < waypoint.time - zero || mm_apart(&real, &earlier) > STILL {
             continue;
@@ -56,10 +59,14 @@ pub fn suspects(study: &Study, values: &Values, zero: f64) -> Vec<Suspect> {
             commanded(&experiment, control, track, &waypoint.targets, joint, change)
         };
         let angle = |pose: &Pose| {
-            if study.has_orientation[track] { pose.rotation.angle_to(&real.rotation) } else { 0.0 }
+            if study.channels[track].has_orientation {
+                pose.rotation.angle_to(&real.rotation)
+            } else {
+                0.0
+            }
         };
         let miss_mm = mm_apart(&pose(0, 0.0), &real);
-        if miss_mm < LEAST_MISS {
+        if miss_mm < MIN_MISS {
             continue;
         }
         let tries = (0..waypoint.targets.len())
@@ -71,24 +78,17 @@ pub fn suspects(study: &Study, values: &Values, zero: f64) -> Vec<Suspect> {
         let Some((_, joint, change, best)) = scored.min_by(|a, b| a.0.total_cmp(&b.0)) else {
             continue;
         };
-        if mm_apart(&best, &real) > MOST_LEFT * miss_mm {
+        if mm_apart(&best, &real) > MAX_REMAINDER * miss_mm {
             continue;
         }
-        let turns = matches!(
-            experiment.scene.bodies[experiment.scene.motors[joint].body].joint.kind,
-            JointKind::Revolute(_)
-        );
+        let ScenarioJoint { name, turns, .. } = study.scenario.joints()[joint].clone();
         let (unit, shown_per_si) = if turns { ("°", 1.0_f64.to_degrees()) } else { ("mm", 1e3) };
         let correction = Correction {
             scenario: study.scenario.name.clone(),
-            parameter: Control::correction_name(
-                &study.scenario.name,
-                index,
-                &control.joint_names[joint],
-            ),
+            parameter: correction_name(&study.scenario.name, index, &name).to_string(),
             from: waypoint.time,
             until,
-            joint: control.joint_names[joint].clone(),
+            joint: name.clone(),
             unit: unit.into(),
             published: waypoint.targets[joint] * shown_per_si,
             inferred: (waypoint.targets[joint] + change) * shown_per_si,
@@ -128,7 +128,7 @@ fn commanded(
     };
     for (index, (motor, target)) in scene.motors.iter().zip(targets).enumerate() {
         let position =
-            control.true_position(index, target + if index == joint { change } else { 0.0 });
+            control.encoders[index].position(target + if index == joint { change } else { 0.0 });
         state[motor.body] = JointState::Axis { position, velocity: 0.0 };
     }
     scene.follow_leaders(&mut state);

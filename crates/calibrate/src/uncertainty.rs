@@ -1,20 +1,21 @@
 //! How well a stage's parameters are known.
 //!
-//! Each run's pull on the optimum is found by one Gauss–Newton step, and the scatter of those
-//! pulls gives a Student t interval. What the recordings leave open is filled in by the prior, so
+//! Each run's gradient moves the optimum by one Gauss–Newton step, and the scatter of those
+//! steps gives a Student t interval. What the recordings leave open is filled in by the prior, so
 //! its spread is added. The intervals cover run-to-run noise, not faults of the model.
 //!
 //! Where trials are chaotic, as a tumbling body is, the slopes of single poses are mostly noise and
 //! would pass for knowledge. The slopes and curvature of the loss itself are used then.
 
 use nalgebra::{DMatrix, DVector};
-use realgap_gap::Truth;
+
 use realgap_model::{Error, Result, Vector};
+use realgap_optimise::WeightedSquares;
 use realgap_results::{Fitted, student_t};
 
 use crate::Axis;
 use crate::fit::{Solution, Stage};
-use crate::objective::{NO_EFFECT, Objective, PRIOR_WEIGHT};
+use crate::objective::{NO_EFFECT, Objective, PRIOR_WEIGHT, Part};
 
 /// Two parameters trade off when their estimates correlate by more than this.
 const TRADE_OFF: f64 = 0.9;
@@ -51,10 +52,10 @@ struct Probe<'a> {
     widths: Vec<f64>,
 }
 
-/// The loss about the optimum: its curvature, and for each study each run's pull on each axis.
+/// The loss about the optimum: its curvature, and for each study each run's gradient.
 struct Quadratic {
     curvature: DMatrix<f64>,
-    pulls: Vec<DMatrix<f64>>,
+    gradients: Vec<DMatrix<f64>>,
 }
 
 impl<'a> Probe<'a> {
@@ -62,13 +63,13 @@ impl<'a> Probe<'a> {
         let ends = objective.axes.iter().zip(point).map(|(axis, &x)| axis.around(x, step));
         Ok(Self {
             objective,
-            here: objective.differences_at(&[point.into()])?.remove(0),
+            here: objective.misfits(&[point.into()])?.remove(0),
             sides: objective.either_side(point, step)?,
             widths: ends.map(|[low, high]| high - low).collect(),
         })
     }
 
-    /// How far an axis moves the tracks, in mm for each deviation.
+    /// How far an axis moves the channels, in noise scales for each deviation.
     fn effect(&self, axis: usize) -> f64 {
         self.objective.distance(&self.sides[2 * axis], &self.sides[2 * axis + 1])
             / self.widths[axis]
@@ -81,56 +82,54 @@ impl<'a> Probe<'a> {
             self.objective.distance(&middle, &self.here)
                 > CHAOTIC * self.objective.distance(&sides[0], &sides[1]) / 2.0
         };
-        self.objective.studies.iter().all(|study| study.reference.trials)
+        self.objective.parts.iter().all(|part| part.study.reference.trials)
             && 2 * self.sides.chunks(2).filter(bends).count() > self.widths.len()
     }
 
-    /// H = Jᵀ W J, and each run's pull Jᵀ W (its own difference).
+    /// H = Jᵀ W J, and each run's gradient Jᵀ W (its own difference).
     fn gauss_newton(&self) -> Quadratic {
         let Self { objective, here, sides, widths } = self;
         let count = widths.len();
         let mut curvature = DMatrix::zeros(count, count);
-        let mut pulls: Vec<_> = objective
-            .studies
-            .iter()
-            .map(|study| DMatrix::zeros(count, study.reference.runs))
-            .collect();
-        for (index, term) in objective.terms.iter().enumerate() {
-            let slope = |axis: usize, k: usize| {
-                (sides[2 * axis + 1][index][k] - sides[2 * axis][index][k]) / widths[axis]
-            };
-            let (slopes, weight) = (DMatrix::from_fn(count, 3, slope), term.weight(&here[index]));
-            curvature.gemm(weight, &slopes, &slopes.transpose(), 1.0);
-            let pulls = &mut pulls[term.study];
-            let runs = pulls.ncols() as f64;
-            let mut pull = |run: usize, difference: Vector| {
-                pulls.column_mut(run).gemv(
-                    weight,
-                    &slopes,
-                    &DVector::from_row_slice(difference.as_slice()),
-                    1.0,
-                );
-            };
-            match &objective.studies[term.study].truth {
-                Truth::Repeats(repeats) => {
-                    let poses =
-                        repeats.runs.iter().enumerate().filter_map(|(run, poses)| {
-                            Some((run, poses[term.track][term.sample]?))
-                        });
-                    poses.for_each(|(run, pose)| pull(run, -term.difference(&pose)));
+        let (weights, mut gradients) = (objective.weights(here), Vec::new());
+        let mut slopes = DMatrix::zeros(count, 3);
+        for Part { study, terms, .. } in &objective.parts {
+            let (runs, by_run) =
+                (study.runs(), gradients.push_mut(DMatrix::zeros(count, study.reference.runs)));
+            for index in terms.clone() {
+                let (term, weight) = (&objective.terms[index], weights[index]);
+                for axis in 0..count {
+                    let slope =
+                        (sides[2 * axis + 1][index] - sides[2 * axis][index]) / widths[axis];
+                    slopes.row_mut(axis).copy_from_slice(slope.as_slice());
                 }
-                _ => pull(term.case, here[index] * runs),
+                let slopes = slopes.columns(0, term.dimension());
+                slopes.column_iter().for_each(|own| curvature.ger(weight, &own, &own, 1.0));
+                let mut add = |run: usize, difference: Vector| {
+                    let difference =
+                        DVector::from_row_slice(&difference.as_slice()[..term.dimension()]);
+                    by_run.column_mut(run).gemv(weight, &slopes, &difference, 1.0);
+                };
+                if study.reference.trials {
+                    add(term.episode, here[index] * runs.len() as f64);
+                    continue;
+                }
+                for (run, own) in runs.iter().enumerate() {
+                    own.channels[term.channel]
+                        .get(term.sample)
+                        .inspect(|real| add(run, -term.difference(real)));
+                }
             }
         }
-        Quadratic { curvature, pulls }
+        Quadratic { curvature, gradients }
     }
 
     /// Gauss–Newton's correlations, with the second differences of the loss on the diagonal, and
-    /// the first differences of each trial's loss as its pull.
+    /// the first differences of each trial's loss as its gradient.
     fn of_losses(&self, point: &[f64]) -> Result<Quadratic> {
-        let (objective, Quadratic { mut curvature, mut pulls }) =
+        let (objective, Quadratic { mut curvature, mut gradients }) =
             (self.objective, self.gauss_newton());
-        // The optimum was picked for its luck too, so the level is taken from points beside it.
+        // Selecting the best of many noisy losses biases it low, so the level is taken from points beside it.
         let beside = (1..=8).map(|k| {
             Vec::from_iter(
                 point
@@ -139,15 +138,17 @@ impl<'a> Probe<'a> {
                     .map(|(axis, x)| x + 0.05 * ((k * (axis + 2)) as f64).sin()),
             )
         });
-        let beside = objective.differences_at(&Vec::from_iter(beside))?;
+        let beside = objective.misfits(&Vec::from_iter(beside))?;
         let level =
             beside.iter().map(|differences| objective.misfit(differences)).sum::<f64>() / 8.0;
-        pulls.iter_mut().for_each(|pulls| pulls.fill(0.0));
+        gradients.iter_mut().for_each(|gradients| gradients.fill(0.0));
         for (axis, (sides, width)) in self.sides.chunks(2).zip(&self.widths).enumerate() {
-            for (term, (low, high)) in objective.terms.iter().zip(sides[0].iter().zip(&sides[1])) {
-                let pulls = &mut pulls[term.study];
-                pulls[(axis, term.case)] +=
-                    (term.loss(high) - term.loss(low)) * pulls.ncols() as f64 / width;
+            let changes = objective.term_losses(&sides[1]).zip(objective.term_losses(&sides[0]));
+            let mut changes = changes.map(|(high, low)| (high - low) / width);
+            for (part, by_run) in objective.parts.iter().zip(&mut gradients) {
+                for (term, change) in objective.terms[part.terms.clone()].iter().zip(&mut changes) {
+                    by_run[(axis, term.episode)] += change * by_run.ncols() as f64;
+                }
             }
             let bend = (objective.misfit(&sides[0]) + objective.misfit(&sides[1]) - 2.0 * level)
                 * 4.0
@@ -157,11 +158,11 @@ impl<'a> Probe<'a> {
             curvature.row_mut(axis).scale_mut(shrink);
             curvature.column_mut(axis).scale_mut(shrink);
         }
-        Ok(Quadratic { curvature, pulls })
+        Ok(Quadratic { curvature, gradients })
     }
 }
 
-/// The report of each axis. `whole` has every track of every fitted scenario.
+/// The report of each axis. `whole` has every channel of every fitted scenario.
 pub fn describe(axes: &[Axis], solution: &Solution, whole: &Objective) -> Result<Vec<Fitted>> {
     let mut fitted: Vec<_> = axes.iter().map(untouched).collect();
     for stage in &solution.stages {
@@ -198,7 +199,7 @@ fn describe_stage(stage: &Stage, converged: bool) -> Result<Vec<Fitted>> {
     let Stage { objective, point, smooth } = stage;
     let (count, probe) =
         (point.len(), Probe::new(objective, point, if *smooth { 0.02 } else { 0.2 })?);
-    let Quadratic { curvature, pulls } = if probe.is_chaotic() {
+    let Quadratic { curvature, gradients } = if probe.is_chaotic() {
         Probe::new(objective, point, 1.0)?.of_losses(point)?
     } else {
         probe.gauss_newton()
@@ -209,11 +210,11 @@ fn describe_stage(stage: &Stage, converged: bool) -> Result<Vec<Fitted>> {
         .ok_or(Error::Failure("the fit's curvature is not finite".into()))?
         .inverse();
     let mut squares = (&inverse * PRIOR_WEIGHT.powi(2) * 1.96).map(|x| x * x).column_sum();
-    for pulls in &pulls {
-        let (runs, shifts) = (pulls.ncols(), &inverse * pulls);
+    for gradients in &gradients {
+        let (runs, shifts) = (gradients.ncols(), &inverse * gradients);
         squares += shifts.column_variance() * student_t(runs - 1).powi(2) / (runs as f64 - 1.0);
     }
-    let has_intervals = converged && pulls.iter().all(|pulls| pulls.ncols() > 1);
+    let has_intervals = converged && gradients.iter().all(|gradients| gradients.ncols() > 1);
     let at_bounds = at_bounds(stage, objective.misfit(&probe.here))?;
     let describe = |(index, axis): (usize, &Axis)| {
         // However little the recordings say, the prior still does.

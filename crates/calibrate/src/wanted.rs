@@ -1,11 +1,14 @@
 //! Which parameters a calibration fits: those asked for, or a sensible list.
 
+use std::sync::Arc;
+
 use realgap_engines::Engine;
 use realgap_gap::{Candidate, Study};
-use realgap_model::{Cause, Error, Parameter, Registry, Result, Values};
+use realgap_model::{Cause, Error, Parameter, Registry, Result, Values, require};
+use realgap_rollout::{Batch, ControlLaw, EffortMeter};
 
-use crate::objective::{has_loose_track, is_loose};
 use crate::settling::Suspect;
+use crate::terms::{has_loose_channel, loose_channels};
 use crate::{Axis, FitSpec, Plan};
 
 /// What is fitted to the track of a robot when neither the user nor the scenario says. `{}` stands
@@ -21,6 +24,57 @@ const FOR_A_ROBOT: [&str; 7] = [
 ];
 /// The same for the track of a loose object.
 const FOR_AN_OBJECT: [&str; 3] = ["friction", "restitution", "marker.{}.{x}"];
+
+/// The same for the joints of a robot, with any commands or none.
+const FOR_JOINTS: [&str; 4] =
+    ["joint.*.armature", "joint.*.damping", "joint.*.friction", "robot.mass_scale"];
+/// The same for joints under the velocity law, whose motors hide their own losses.
+const FOR_VELOCITY_MOTORS: [&str; 4] =
+    ["actuator.latency", "actuator.lag", "actuator.max_acceleration=2:200", "controller.gain"];
+
+/// What is fitted to a study whose scenario does not say.
+fn usual_names(study: &Study, values: &Values) -> Vec<String> {
+    let (experiment, is_loose) = (study.experiment(values), loose_channels(study));
+    let law =
+        experiment.control.as_ref().filter(|_| !study.reference.by_torque).map(|own| &own.law);
+    let mut names = Vec::new();
+    let tracks = study.scenario.tracks.iter().filter(|_| !study.reference.by_torque);
+    for (track, &is_loose) in tracks.clone().zip(&is_loose) {
+        let list = if is_loose { &FOR_AN_OBJECT[..] } else { &FOR_A_ROBOT };
+        names.extend(list.iter().flat_map(|name| {
+            ["x", "y", "z"].map(|axis| name.replace("{x}", axis).replace("{}", &track.name))
+        }));
+    }
+    if study.channels.len() == tracks.count() && !matches!(law, Some(ControlLaw::Pd(_))) {
+        return names;
+    }
+    let lists: [&[&str]; 2] = match law {
+        Some(ControlLaw::Velocity { .. }) => [&FOR_VELOCITY_MOTORS, &[]],
+        Some(_) => [&["actuator.latency", "actuator.lag"], &FOR_JOINTS],
+        None => [&FOR_JOINTS, &[]],
+    };
+    names.extend(lists.concat().into_iter().map(String::from));
+    for (motor, joint) in study.scenario.joints().iter().enumerate() {
+        let Some(gains) = law.and_then(|law| law.gains(motor)) else { break };
+        // A gain that each episode states is known, but for the strength that it is multiplied by.
+        for (key, _) in [("kp", gains.kp), ("kd", gains.kd)].into_iter().filter(|own| own.1 > 0.0) {
+            let own = format!("joint.{}.{key}", joint.name);
+            let is_stated = study
+                .episode_parameters()
+                .any(|name| *name == own || *name == format!("controller.{key}"));
+            names.push(if is_stated { format!("joint.{}.strength", joint.name) } else { own });
+        }
+    }
+    names
+}
+
+/// Whether an engine can represent a study's world with these values.
+pub(crate) fn can_build(engine: &Arc<dyn Engine>, study: &Study, values: &Values) -> Result<()> {
+    if study.reference.by_torque {
+        return EffortMeter::new(&**engine, &study.experiment(values)).map(drop);
+    }
+    Batch::new(engine.clone(), vec![study.experiment(values)]).map(drop)
+}
 
 impl Plan<'_> {
     pub(crate) fn registry(
@@ -43,17 +97,10 @@ impl Plan<'_> {
         self.studies().flat_map(|study| &study.scenario.fit).map(|text| text.parse()).collect()
     }
 
-    fn default_specs(&self, engine: &dyn Engine) -> Result<Vec<FitSpec>> {
-        let mut names = Vec::new();
-        for study in self.studies().filter(|study| study.scenario.fit.is_empty()) {
-            for (index, track) in study.scenario.tracks.iter().enumerate() {
-                let list = if is_loose(study, index) { &FOR_AN_OBJECT[..] } else { &FOR_A_ROBOT };
-                names.extend(list.iter().flat_map(|name| {
-                    ["x", "y", "z"].map(|axis| name.replace("{x}", axis).replace("{}", &track.name))
-                }));
-            }
-        }
-        if self.studies().any(has_loose_track) {
+    fn default_specs(&self, engine: &dyn Engine, values: &Values) -> Result<Vec<FitSpec>> {
+        let unlisted = self.studies().filter(|study| study.scenario.fit.is_empty());
+        let mut names = Vec::from_iter(unlisted.flat_map(|study| usual_names(study, values)));
+        if self.studies().any(has_loose_channel) {
             names.extend(
                 engine
                     .parameters()
@@ -75,8 +122,11 @@ impl Plan<'_> {
         let Candidate { engine, values, .. } = candidate;
         let registry = self.registry(values, engine.parameters().into_iter());
         let mut axes: Vec<Axis> = Vec::new();
-        let specs =
-            if self.fit.is_empty() { self.default_specs(&**engine)? } else { self.fit.clone() };
+        let specs = if self.fit.is_empty() {
+            self.default_specs(&**engine, values)?
+        } else {
+            self.fit.clone()
+        };
         let mut wanted =
             specs.iter().map(|spec| spec.axes(&registry)).collect::<Result<Vec<_>>>()?.concat();
         for suspect in
@@ -89,14 +139,20 @@ impl Plan<'_> {
                     .transpose()?,
             );
         }
-        for axis in wanted {
+        let is_of_episodes =
+            |name: &str| self.studies().flat_map(Study::episode_parameters).any(|own| own == name);
+        for name in specs.iter().map(FitSpec::name) {
+            require(
+                !is_of_episodes(name),
+                format!("{name} cannot be fitted, since episodes have values of their own for it"),
+            )?;
+        }
+        for axis in wanted.into_iter().filter(|axis| !is_of_episodes(&axis.parameter.name)) {
             if axes.iter().any(|known| known.parameter.name == axis.parameter.name) {
                 continue;
             }
             let moved = Axis::values(std::slice::from_ref(&axis), &[axis.start()], values);
-            let builds =
-                |study: &Study| engine.build(&[study.experiment(&moved).world()]).map(drop);
-            match self.studies().try_for_each(builds) {
+            match self.studies().try_for_each(|study| can_build(engine, study, &moved)) {
                 Err(Error::Unsupported(_)) => {
                     notes.push(format!(
                         "{} cannot represent {}, so that was not fitted.",

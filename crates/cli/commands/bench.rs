@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use realgap::calibrate::ParamsSource;
 use realgap::engines::Catalogue;
-use realgap::gap::{Study, bench};
+use realgap::gap::ParamsSource;
+use realgap::gap::Study;
 use realgap::model::Result;
 use realgap::scenarios::Library;
+use realgap::studies::bench;
 
 use crate::options::Setup;
 use crate::progress::Bar;

@@ -1,10 +1,8 @@
 use std::path::PathBuf;
 
-use realgap::calibrate::{
-    FitSpec, ParamsSource, Plan, Split, calibrate, export_model, require_engine_of,
-};
+use realgap::calibrate::{FitSpec, Plan, Split, calibrate, export_model};
 use realgap::engines::Catalogue;
-
+use realgap::gap::{ParamsSource, require_engine_of};
 use realgap::model::Result;
 use realgap::report::{check_writable, file_stem};
 use realgap::scenarios::Library;
@@ -49,7 +47,7 @@ impl Calibrate {
         for spec in &self.fit {
             require_engine_of(spec.name(), &checked.chosen.registry)?;
         }
-        check_writable(&self.out, &["summary.csv", "params.toml"])?;
+        check_writable(&self.out, &["summary.csv", "episodes.csv", "params.toml"])?;
         let splits: Vec<_> = checked
             .scenarios
             .iter()

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use realgap::gap::{Comparison, Estimate, PoseFile};
-use realgap::mocap::{Format, LengthUnit, ReadOptions, UpAxis};
 use realgap::model::Result;
+use realgap::recordings::{Format, LengthUnit, ReadOptions, UpAxis};
 use realgap::report::check_writable;
+use realgap::studies::{Comparison, Estimate, PoseFile};
 
 use super::inspect::Reading;
 

@@ -1,6 +1,7 @@
-use realgap::gap::{Candidate, Entrant, Selection, Study, Verdict, run};
+use realgap::gap::{Candidate, Entrant, Selection, Study, run};
 use realgap::model::{Error, Result, Values};
 use realgap::scenarios::Library;
+use realgap::studies::Verdict;
 
 use super::list::columns;
 use crate::options::Workers;
@@ -22,9 +23,8 @@ impl Conform {
             Candidate::nominal(self.workers.catalogue()?.get(&self.engine)?, Values::new());
         let mut studies = Vec::new();
         for name in library.scenario_names() {
-            let scenario = library.scenario(name, None)?;
-            if scenario.reference.as_ref().is_some_and(|reference| reference.closed_form.is_some())
-            {
+            if library.outline(name)?.reference.closed_form.is_some() {
+                let scenario = library.scenario(name, None)?;
                 studies.push(Study::load(&scenario, library, None, Selection::All, 0)?);
             }
         }

@@ -23,7 +23,7 @@ enum Action {
     /// Download a data set, or repair it
     #[command(after_help = "Example:\n  realgap data fetch cube-toss")]
     Fetch {
-        /// The data set
+        /// The data set, or `all`
         name: String,
         /// A folder or base URL to take it from, in place of its authors' repository
         #[arg(long, value_name = "DIR_OR_URL")]
@@ -47,19 +47,21 @@ impl Data {
                 checkpoints_csv(&library.scenario(&scenario, None)?, library)?
             }
             Action::Fetch { name, from } => {
-                let (dataset, bar) = (library.dataset(&name)?, Bar::of_bytes());
-                bar.begin(&name, dataset.total_bytes() as usize);
-                dataset.fetch(&library.data_dir, from.as_deref(), &|bytes| {
-                    bar.advance(bytes as usize)
-                })?;
-                format!(
-                    "Installed {name} in {}\n{}\n",
-                    library.data_dir.join(&name).display(),
-                    dataset.credit
-                )
+                let names =
+                    if name == "all" { library.dataset_names().collect() } else { vec![&name[..]] };
+                return names.iter().try_for_each(|name| fetch(library, name, from.as_deref()));
             }
         })
     }
+}
+
+fn fetch(library: &Library, name: &str, from: Option<&str>) -> Result<()> {
+    let (dataset, bar) = (library.dataset(name)?, Bar::of_bytes());
+    bar.begin(name, dataset.total_bytes() as usize);
+    dataset.fetch(&library.data_dir, from, &|bytes| bar.advance(bytes as usize))?;
+    drop(bar);
+    let folder = library.data_dir.join(name);
+    super::print(&format!("Installed {name} in {}\n{}\n", folder.display(), dataset.credit))
 }
 
 fn status(library: &Library) -> Result<String> {

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use realgap::gap::{Draft, Drafted};
-use realgap::mocap::Quantity;
-use realgap::model::Result;
+use realgap::model::{Quantity, Result, require};
 use realgap::report::printable;
 use realgap::scenarios::Library;
+use realgap::studies::{Draft, Drafted};
 
 use super::inspect::Reading;
+use crate::options::{Mappings, ScoreWord};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Logged {
@@ -18,20 +18,18 @@ enum Logged {
 
 /// Write a commented scenario file for your own robot and recordings
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  realgap init my-arm --urdf arm.urdf --recording takes --commands log.csv"
-)]
+#[command(after_help = "Example:\n  realgap init my-arm --model arm.urdf --recording logs")]
 pub struct Init {
     /// The folder for scenario.toml, which must not exist yet
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The robot
-    #[arg(long, value_name = "FILE")]
-    urdf: PathBuf,
-    /// One or more recordings of the same motion, or a folder or glob of them
+    #[arg(long, value_name = "FILE", visible_alias = "urdf")]
+    model: PathBuf,
+    /// Logs of the joints, or motion capture of one motion; or a folder or glob of them
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     recording: Vec<PathBuf>,
-    /// The log of joint commands [default: the robot holds still]
+    /// One log of joint commands for all recordings [default: each joint log has its own]
     #[arg(long, value_name = "FILE")]
     commands: Option<PathBuf>,
     /// What the log holds [default: by its headings, or position]
@@ -43,15 +41,34 @@ pub struct Init {
     /// The link that it is on [default: the one that it follows best]
     #[arg(long, value_name = "NAME")]
     link: Option<String>,
+    /// Every joint's position gain, in N·m/rad [default: estimated from the logs]
+    #[arg(long, value_name = "GAIN")]
+    kp: Option<f64>,
+    /// Every joint's velocity gain, in N·m·s/rad [default: estimated from the logs]
+    #[arg(long, value_name = "GAIN")]
+    kd: Option<f64>,
+    /// How joint logs are scored [default: as suits their commands]
+    #[arg(long)]
+    score: Option<ScoreWord>,
+    #[command(flatten)]
+    mappings: Mappings,
     #[command(flatten)]
     reading: Reading,
 }
 
 impl Init {
     pub fn execute(self, library: &Library) -> Result<()> {
+        let is_a_gain = |gain: &f64| (0.0..=1e9).contains(gain);
+        require(
+            [self.kp, self.kd].iter().flatten().all(is_a_gain),
+            "--kp and --kd take numbers from 0 to 1e9",
+        )?;
         let draft = Draft {
             folder: self.folder,
-            urdf: self.urdf,
+            model: self.model,
+            map: self.mappings.joined(),
+            gains: [self.kp, self.kd],
+            score: self.score.map(Into::into),
             recordings: self.recording,
             read: self.reading.into(),
             commands: self.commands,

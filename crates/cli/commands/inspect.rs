@@ -1,7 +1,10 @@
 use std::path::PathBuf;
 
-use realgap::mocap::{Format, LengthUnit, ReadOptions, Recording, TrackedBody, UpAxis};
-use realgap::model::{Body, Error, JointKind, Rating, Result, Robot};
+use realgap::formats::{Rating, Robot, Severity};
+use realgap::model::{Body, Column, Error, JointKind, Result};
+use realgap::recordings::{
+    ColumnMap, Format, JointLog, LengthUnit, ReadOptions, Recording, TrackedBody, UpAxis,
+};
 use realgap::report::printable;
 use serde_json::json;
 
@@ -11,7 +14,7 @@ use super::list::columns;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading recordings")]
 pub struct Reading {
-    /// qualisys, motive, vicon, tum, euroc, kitti, rostopic, mcap, csv or pt [default: by content]
+    /// qualisys, motive, vicon, tum, euroc, kitti, rostopic, mcap, csv, pt, npz or json [default: by content]
     #[arg(long)]
     format: Option<Format>,
     /// The unit of positions: m, cm, mm or in [default: as the file says, or m]
@@ -34,11 +37,11 @@ impl From<Reading> for ReadOptions {
     }
 }
 
-/// Show what is understood of a recording or a URDF
+/// Show what is understood of a recording, a log or a URDF
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  realgap inspect take.csv --json")]
 pub struct Inspect {
-    /// A recording, or a robot whose name ends in .urdf, .xml or .xacro
+    /// A recording, a log, or a robot whose name ends in .urdf, .xml or .xacro
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -55,9 +58,23 @@ impl Inspect {
                 let robot = Robot::load(&self.file)?;
                 (serde_json::to_string_pretty(&robot_json(&robot)), robot_text(&robot))
             } else {
-                let recording = realgap::mocap::read(&self.file, &self.reading.into())?;
-                let summary = realgap::mocap::inspect(&recording);
-                (serde_json::to_string_pretty(&summary), recording_text(&recording))
+                let options = self.reading.into();
+                let log = || {
+                    realgap::recordings::read_log(&self.file, &options, &ColumnMap::default()).ok()
+                };
+                match realgap::recordings::read(&self.file, &options) {
+                    Ok(recording) => {
+                        let summary = realgap::recordings::inspect(&recording);
+                        (serde_json::to_string_pretty(&summary), recording_text(&recording))
+                    }
+                    // A file that names poses and fails to give them is damaged, and no log.
+                    Err(cause) => {
+                        let log = log()
+                            .filter(|own| !own.columns.is_empty() && !own.names_poses())
+                            .ok_or(cause)?;
+                        (serde_json::to_string_pretty(&log_json(&log)), log_text(&log))
+                    }
+                }
             };
         let json = json.map_err(|cause| Error::Failure(cause.to_string()))?;
         super::print(&if self.json { json + "\n" } else { text })
@@ -86,6 +103,47 @@ fn recording_text(recording: &Recording) -> String {
     let rate =
         recording.rate_hz.map_or("no times (give --rate)".into(), |hz| format!("{hz:.1} Hz"));
     format!("Format {}, {rate}\n\n{}", recording.format, columns(&Vec::from_iter(rows)))
+}
+
+/// The least and the greatest value, and how many are empty.
+fn extent(column: &Column) -> ([f64; 2], usize) {
+    let range = column.iter().fold([f64::NAN; 2], |[low, high], own| [low.min(own), high.max(own)]);
+    (range, column.iter().filter(|own| own.is_nan()).count())
+}
+
+fn log_json(log: &JointLog) -> serde_json::Value {
+    let columns = log.columns.iter().map(|(name, column)| {
+        let (range, empty) = extent(column);
+        json!({ "name": name, "range": range, "empty": empty })
+    });
+    json!({
+        "rows": log.times.len(),
+        "span_s": log.times.span(),
+        "rate_hz": log.times.median_step().map(f64::recip),
+        "columns": Vec::from_iter(columns),
+        "constants": log.constants,
+    })
+}
+
+fn log_text(log: &JointLog) -> String {
+    let rows = log.columns.iter().map(|(name, column)| {
+        let ([low, high], empty) = extent(column);
+        [printable(name), format!("{low:.4}"), format!("{high:.4}"), empty.to_string()]
+    });
+    let table = columns(&Vec::from_iter(
+        [["COLUMN", "LEAST", "GREATEST", "EMPTY"].map(String::from)].into_iter().chain(rows),
+    ));
+    let constants: String = log
+        .constants
+        .iter()
+        .map(|(name, value)| format!("{} = {value}\n", printable(name)))
+        .collect();
+    let ([first, last], rate) = (log.times.span(), log.times.median_step().map_or(0.0, f64::recip));
+    let head = format!(
+        "A log of {} rows from {first:.3} to {last:.3} s, at {rate:.1} Hz",
+        log.times.len()
+    );
+    format!("{}\n", format!("{head}\n\n{table}\n{constants}").trim_end())
 }
 
 fn joints(robot: &Robot) -> impl Iterator<Item = (&Body, &Rating, &'static str)> {
@@ -123,7 +181,8 @@ fn robot_json(robot: &Robot) -> serde_json::Value {
         "total_mass_kg": robot.total_mass(),
         "joints": Vec::from_iter(joints),
         "problems": Vec::from_iter(robot.problems.iter().map(|problem| &problem.message)),
-        "can_run": !robot.problems.iter().any(|problem| problem.stops_a_run),
+        "can_run": !robot.problems.iter().any(|problem| problem.severity == Severity::StopsARun),
+    "can_touch": robot.problems.iter().all(|problem| problem.severity == Severity::Warning),
     })
 }
 
@@ -152,7 +211,11 @@ fn robot_text(robot: &Robot) -> String {
         columns(&Vec::from_iter([heading].into_iter().chain(joints(robot).map(row)))),
     );
     for problem in &robot.problems {
-        let weight = if problem.stops_a_run { "Stops a run" } else { "Warning" };
+        let weight = match problem.severity {
+            Severity::Warning => "Warning",
+            Severity::StopsContact => "Stops a run with objects",
+            Severity::StopsARun => "Stops a run",
+        };
         text += &format!("{weight}: {}\n", printable(&problem.message));
     }
     text + if robot.problems.is_empty() { "No problems.\n" } else { "" }

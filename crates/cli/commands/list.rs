@@ -95,8 +95,8 @@ impl List {
 fn scenarios(library: &Library) -> Result<String> {
     let mut rows = vec![["SCENARIO", "REFERENCE", "WHAT HAPPENS"].map(String::from)];
     for name in library.scenario_names() {
-        let scenario = library.scenario(name, None)?;
-        let dataset = scenario.reference.and_then(|reference| reference.dataset);
+        let scenario = library.outline(name)?;
+        let dataset = scenario.reference.dataset;
         rows.push([name.into(), dataset.unwrap_or("closed form".into()), scenario.description]);
     }
     rows[1..].sort_by_key(|row| row[1] == "closed form");

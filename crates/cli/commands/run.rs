@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use realgap::calibrate::ParamsSource;
-use realgap::gap::{Entrant, SavedPath, Study, run};
-use realgap::model::{Error, Result};
+use realgap::gap::ParamsSource;
+use realgap::gap::{Entrant, SavedJoints, SavedPath, Study, run};
+use realgap::model::{Error, Quantity, Result};
 use realgap::report::{check_writable, file_stem};
 use realgap::results::{Results, Tolerance};
 use realgap::scenarios::Library;
@@ -41,7 +41,7 @@ impl Run {
     pub fn execute(self, library: &Library) -> Result<()> {
         let checked = self.setup.check(&self.scenarios, &ENGINES, ParamsSource::Both, library)?;
         let baseline = self.load_baseline()?;
-        check_writable(&self.out, &["summary.csv"])?;
+        check_writable(&self.out, &["summary.csv", "episodes.csv"])?;
         let studies = checked.studies(library, self.runs, self.setup.seed)?;
         let mut work = Vec::new();
         for study in &studies {
@@ -57,7 +57,9 @@ impl Run {
         let grown = grown.transpose().map_err(|error| error.within("--baseline"))?;
         super::publish(
             &outcome.results,
-            &Vec::from_iter(outcome.paths.iter().map(tum_file)),
+            &Vec::from_iter(
+                outcome.paths.iter().map(tum_file).chain(outcome.joints.iter().map(joint_file)),
+            ),
             &self.out,
         )?;
         match grown {
@@ -112,6 +114,16 @@ fn published(study: &Study, asked: &[String]) -> Result<Vec<Entrant>> {
 
 fn tum_file(SavedPath { names, path }: &SavedPath) -> (String, Vec<u8>) {
     let mut text = Vec::new();
-    realgap::mocap::write_tum(&mut text, path).expect("writing to memory cannot fail");
+    realgap::recordings::write_tum(&mut text, path).expect("writing to memory cannot fail");
     (format!("trajectories/{}.tum", file_stem(&names.each_ref().map(String::as_str))), text)
+}
+
+fn joint_file(
+    SavedJoints { names, joints, has_efforts, frames }: &SavedJoints,
+) -> (String, Vec<u8>) {
+    let (mut text, quantities) = (Vec::new(), &Quantity::ALL[..2 + usize::from(*has_efforts)]);
+    let rows = frames.times.iter().enumerate().map(|(frame, &time)| (time, frames.frame(frame)));
+    realgap::recordings::write_joint_log(&mut text, joints, quantities, rows)
+        .expect("writing to memory cannot fail");
+    (format!("trajectories/{}.csv", file_stem(&names.each_ref().map(String::as_str))), text)
 }

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use realgap::calibrate::{ParamsSource, require_engine_of};
-use realgap::gap::{Cells, Shard, SweepPlan, Variation, sweep};
+use realgap::gap::{ParamsSource, require_engine_of};
 use realgap::model::Result;
 use realgap::scenarios::Library;
+use realgap::studies::{Cells, Shard, SweepPlan, Variation, sweep};
 
 use crate::options::{Runs, Setup};
 use crate::progress::Bar;

@@ -1,34 +1,14 @@
 //! Writes an island's equations as a [`Problem`], and reads its velocities back.
 
-use realgap_model::Drive;
-
 use crate::cholesky::{backward, factor, forward, triangle};
 use crate::collision::{ContactPoint, Pair};
-use crate::coordinates::Coordinates;
-use crate::joints::{JointMemory, JointRow, MOTOR_GAIN};
+
+use crate::joints::{JointMemory, JointRow, motor_demand};
 use crate::math::{Mat3, Vec3, vec3};
 use crate::mechanism::{Chunk, Mechanism, Tree};
-use crate::problem::{Block, Law, Problem, Segment};
+use crate::problem::{Block, Constraint, Problem, Segment};
 use crate::real::Real;
-use crate::smooth::Smooth;
-
-/// The share of an overlap that a rigid constraint removes in one step.
-pub const RECOVERY: f64 = 0.2;
-/// The fastest, in m/s or rad/s, that an overlap is pushed out.
-const FASTEST_RECOVERY: f64 = 0.1;
-
-/// The state at which the equations are written.
-pub struct Stage<'a, T> {
-    pub mechanism: &'a Mechanism<T>,
-    pub smooth: &'a Smooth<T>,
-    /// Where forces and Jacobians are evaluated.
-    pub at: &'a Coordinates<T>,
-    /// Velocities when the step began.
-    pub start: &'a [Chunk<T>],
-    /// How much of the step's change of velocity damping feels: 0 explicit, 1 fully implicit.
-    pub implicitness: f64,
-    pub commands: &'a [T],
-}
+use crate::stage::{Stage, closing_velocity};
 
 pub struct Assembly<T> {
     pub problem: Problem<T>,
@@ -40,13 +20,6 @@ pub struct Assembly<T> {
     jacobian: Vec<Vec3<T>>,
     /// The joint and the impulse of it that each of the first blocks stands for.
     pub joint_blocks: Vec<(usize, usize)>,
-}
-
-/// The velocity that closes a gap in one step, or eases out of an overlap.
-#[inline(always)]
-pub fn closing_velocity<T: Real>(gap: T, dt: f64) -> T {
-    let closing = gap * (-1.0 / dt);
-    closing.min(closing.at_least(0.0) * RECOVERY).min(gap.constant(FASTEST_RECOVERY))
 }
 
 impl<T: Real> Assembly<T> {
@@ -111,14 +84,14 @@ impl<T: Real> Assembly<T> {
             let mut effort = -joint.damping * damped.as_flattened()[joint.dof];
             let mut drag = joint.damping * stage.implicitness;
             if let Some(motor) = &joint.motor {
-                let command = stage.commands[motor.command];
-                if motor.drive == Drive::Effort {
-                    effort += command.clamp(-motor.max_effort, motor.max_effort);
+                let velocity = stage.start.as_flattened()[joint.dof];
+                let (demand, gain) = motor_demand(stage, joint, motor, velocity);
+                if let Some(gain) = gain {
+                    let free = -memory.saturation.abs() + 1.0;
+                    effort += free * demand + memory.saturation * motor.max_effort;
+                    drag += free * gain;
                 } else {
-                    let gain = (-memory.saturation.abs() + 1.0) * MOTOR_GAIN;
-                    effort += gain * (command - stage.start.as_flattened()[joint.dof])
-                        + memory.saturation * motor.max_effort;
-                    drag += gain;
+                    effort += demand.clamp(-motor.max_effort, motor.max_effort);
                 }
             }
             let dof = joint.dof - tree.dofs.start;
@@ -155,7 +128,7 @@ impl<T: Real> Assembly<T> {
             let (lowest, highest) = (row.lowest.only(row.active), row.highest.only(row.active));
             let impulse = vec3(zero, zero, memory.impulses[slot].clamp(lowest, highest));
             let mut block = self.new_block(
-                Law::Joint { lowest, highest },
+                Constraint::Joint { lowest, highest },
                 row.target.only(row.active),
                 impulse,
             );
@@ -176,7 +149,7 @@ impl<T: Real> Assembly<T> {
         let gap = T::select(active, contact.gap, zero.constant(1.0));
         let rebound = contact.rebound.only(active);
         let target = T::select(rebound.positive(), rebound, closing_velocity(gap, self.problem.dt));
-        let law = Law::Contact { gap, friction: pair.friction };
+        let law = Constraint::Contact { gap, friction: pair.friction };
         let mut block = self.new_block(law, target, axes.undo(contact.impulse));
         block.rebound = rebound;
         let velocities = if self.problem.explicit { &stage.at.velocities } else { stage.start };
@@ -206,7 +179,7 @@ impl<T: Real> Assembly<T> {
     }
 
     #[inline(always)]
-    fn new_block(&self, law: Law<T>, target: T, impulse: Vec3<T>) -> Block<T> {
+    fn new_block(&self, law: Constraint<T>, target: T, impulse: Vec3<T>) -> Block<T> {
         let (zero, next) = (target.zero(), self.problem.segments.len());
         Block {
             law,

@@ -2,13 +2,13 @@
 
 use realgap_model::Drive;
 
-use crate::assembly::{RECOVERY, Stage, closing_velocity};
-use crate::mechanism::AxisJoint;
+use crate::mechanism::{AxisJoint, JointMotor};
 use crate::real::Real;
+use crate::stage::{BAUMGARTE_FACTOR, Stage, closing_velocity};
 
 /// A velocity motor is a damper this stiff, in N·m·s/rad, solved implicitly: rigid for any real
 /// load, while an arm that is driven into the floor still has a solution.
-pub const MOTOR_GAIN: f64 = 1e8;
+const MOTOR_GAIN: f64 = 1e8;
 /// A joint this near to its limit, in rad or m, and two steps' travel more, gets a constraint.
 const LIMIT_MARGIN: f64 = 0.01;
 
@@ -19,21 +19,55 @@ pub struct JointMemory<T> {
     pub saturation: T,
     /// Of its limit, its dry friction and its gearing.
     pub impulses: [T; 3],
+    /// What its motor exerted in the last solve, in N·m or N.
+    pub effort: T,
+}
+
+impl<T: Real> JointMemory<T> {
+    pub fn new(zero: T) -> Self {
+        Self { saturation: zero, impulses: [zero; 3], effort: zero }
+    }
+}
+
+/// The effort that a motor asks for if its joint ends the step at `velocity`. If that depends on
+/// the velocity, also by how much it falls for each unit of it.
+#[inline(always)]
+pub fn motor_demand<T: Real>(
+    stage: &Stage<T>,
+    joint: &AxisJoint<T>,
+    motor: &JointMotor<T>,
+    velocity: T,
+) -> (T, Option<T>) {
+    let command = stage.commands[motor.command];
+    match (motor.drive, motor.servo) {
+        (Drive::Velocity, _) => {
+            ((command - velocity) * MOTOR_GAIN, Some(command.constant(MOTOR_GAIN)))
+        }
+        (Drive::Effort, Some([stiffness, damping])) => {
+            let position = stage.at.positions[joint.position];
+            (command - stiffness * position - damping * velocity, Some(damping))
+        }
+        (Drive::Effort, None) => (command, None),
+    }
 }
 
 /// Revises whether a motor is at its effort limit, given its joint's velocity after a solve.
 /// Returns the lanes in which that changed.
 #[inline(always)]
 pub fn revise_saturation<T: Real>(
+    stage: &Stage<T>,
     joint: &AxisJoint<T>,
-    commands: &[T],
     velocity: T,
-    saturation: &mut T,
+    memory: &mut JointMemory<T>,
 ) -> T::Mask {
-    let Some(motor) = joint.motor.as_ref().filter(|motor| motor.drive == Drive::Velocity) else {
-        return velocity.zero().positive();
-    };
-    let demand = (commands[motor.command] - velocity) * MOTOR_GAIN;
+    let no_lane = velocity.zero().positive();
+    let Some(motor) = &joint.motor else { return no_lane };
+    let (demand, gain) = motor_demand(stage, joint, motor, velocity);
+    memory.effort = demand.clamp(-motor.max_effort, motor.max_effort);
+    if gain.is_none() {
+        return no_lane;
+    }
+    let saturation = &mut memory.saturation;
     let saturated = saturation.abs().positive();
     let saturates = !saturated & motor.max_effort.below(demand.abs());
     let releases = saturated & (*saturation * demand).below(motor.max_effort);
@@ -84,7 +118,7 @@ impl<T: Real> JointRow<T> {
                 let wanted =
                     stage.at.positions[leader.position] * gearing.multiplier + gearing.offset;
                 row.weights[1] = (leader.dofs.start, -gearing.multiplier);
-                row.target = (wanted - position) * (RECOVERY / dt);
+                row.target = (wanted - position) * (BAUMGARTE_FACTOR / dt);
             }
         }
         T::any(row.active).then_some(row)

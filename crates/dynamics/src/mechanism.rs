@@ -62,6 +62,8 @@ pub struct JointMotor<T> {
     pub command: usize,
     pub drive: Drive,
     pub max_effort: T,
+    /// Its stiffness and damping, if it is a servo.
+    pub servo: Option<[T; 2]>,
 }
 
 pub struct Tree<T> {
@@ -99,7 +101,9 @@ pub fn same_structure(a: &Scene, b: &Scene) -> bool {
         (body.parent, body.part, freedom, joint.mimic.map(|m| m.leader), Vec::from_iter(shapes))
     };
     let drives = |scene: &Scene| Vec::from_iter(scene.motors.iter().map(|m| (m.body, m.drive)));
-    a.bodies.iter().map(outline).eq(b.bodies.iter().map(outline)) && drives(a) == drives(b)
+    a.bodies.iter().map(outline).eq(b.bodies.iter().map(outline))
+        && drives(a) == drives(b)
+        && a.servos.keys().eq(b.servos.keys())
 }
 
 /// One scene's bodies, seen from their links.
@@ -265,6 +269,10 @@ impl<T: Real> Mechanism<T> {
                 command,
                 drive: motors[command].drive,
                 max_effort: zero.gather(worlds, |world| world.scene.motors[command].max_effort),
+                servo: worlds[0].scene.servos.contains_key(&command).then(|| {
+                    let servos = Vec::from_iter(worlds.iter().map(|w| w.scene.servos[&command]));
+                    [zero.gather(&servos, |s| s.stiffness), zero.gather(&servos, |s| s.damping)]
+                }),
             }),
         }
     }

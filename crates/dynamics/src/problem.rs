@@ -24,7 +24,7 @@ pub struct Segment<T> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Law<T> {
+pub enum Constraint<T> {
     /// Two surfaces this far apart, in m, with this coefficient of friction.
     Contact { gap: T, friction: T },
     /// A joint's limit, dry friction or gearing: z alone, with its impulse within these bounds.
@@ -34,7 +34,7 @@ pub enum Law<T> {
 /// One constraint. In a lane where it does not apply, its G and its impulse are zero.
 #[derive(Clone)]
 pub struct Block<T> {
-    pub law: Law<T>,
+    pub law: Constraint<T>,
     pub segments: Range<usize>,
     /// v⁰. Under an explicit integrator, a contact's velocity at the stage being evaluated.
     pub start_velocity: Vec3<T>,

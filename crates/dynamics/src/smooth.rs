@@ -93,7 +93,7 @@ impl<T: Real> Smooth<T> {
 
     /// The bias and the mass matrix of every tree, once the links are placed.
     #[inline(always)]
-    pub fn weigh_trees(&mut self, mechanism: &Mechanism<T>, at: &Coordinates<T>) {
+    pub fn mass_matrix_and_bias(&mut self, mechanism: &Mechanism<T>, at: &Coordinates<T>) {
         let velocities = at.velocities.as_flattened();
         for tree in &mechanism.trees {
             if tree.lone.is_none() {

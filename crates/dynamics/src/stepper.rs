@@ -2,7 +2,7 @@
 
 use realgap_model::{Result, Scene};
 
-use crate::assembly::{Assembly, Stage};
+use crate::assembly::Assembly;
 use crate::collision::Collision;
 use crate::coordinates::Coordinates;
 use crate::islands::Islands;
@@ -12,9 +12,10 @@ use crate::mechanism::{Chunk, Mechanism};
 use crate::real::{Real, on_cpu};
 use crate::smooth::Smooth;
 use crate::solvers::{Scratch, Solver, Tally};
+use crate::stage::Stage;
 
 /// Slower impacts, in m/s, do not bounce, so that a bouncing body comes to rest.
-const SLOWEST_BOUNCE: f64 = 0.05;
+const RESTITUTION_THRESHOLD: f64 = 0.05;
 /// How often a step is solved again because a motor reached or left its effort limit.
 const SATURATION_ROUNDS: usize = 12;
 
@@ -29,7 +30,7 @@ pub struct Stepper<T: Real> {
     pub dt: f64,
     islands: Islands,
     assembly: Assembly<T>,
-    memory: Vec<JointMemory<T>>,
+    pub memory: Vec<JointMemory<T>>,
     solver: Solver<T>,
     scratch: Scratch<T>,
 }
@@ -46,11 +47,11 @@ impl<T: Real> Stepper<T> {
             change: mechanism.zero_velocities(),
             tally: Tally::new(zero),
             islands: Islands::new(mechanism.trees.len(), most_contacts),
-            memory: vec![
-                JointMemory { saturation: zero, impulses: [zero; 3] };
-                mechanism.joints.len()
-            ],
-            scratch: Scratch::new(&solver, &assembly.problem),
+            memory: vec![JointMemory::new(zero); mechanism.joints.len()],
+            scratch: Scratch::new(
+                matches!(solver, Solver::Admm(_) | Solver::Convex(_)),
+                &assembly.problem,
+            ),
             dt,
             assembly,
             solver,
@@ -62,8 +63,21 @@ impl<T: Real> Stepper<T> {
     pub fn reset(&mut self) {
         let zero = self.mechanism.zero;
         self.collision.reset();
-        self.memory.fill(JointMemory { saturation: zero, impulses: [zero; 3] });
+        self.memory.fill(JointMemory::new(zero));
         self.tally = Tally::new(zero);
+    }
+
+    /// Forgets the earlier steps of the lanes in which `kept` is 0, and of no others.
+    pub fn forget(&mut self, kept: T) {
+        let kept = kept.positive();
+        self.collision.forget(kept);
+        for memory in &mut self.memory {
+            memory.saturation = memory.saturation.only(kept);
+            memory.effort = memory.effort.only(kept);
+            memory.impulses = memory.impulses.map(|impulse| impulse.only(kept));
+        }
+        self.tally.iterations = self.tally.iterations.only(kept);
+        self.tally.unconverged = self.tally.unconverged.only(kept);
     }
 
     pub fn place_links(&mut self, at: &Coordinates<T>) {
@@ -75,7 +89,7 @@ impl<T: Real> Stepper<T> {
     pub fn solve(&mut self, at: &Coordinates<T>, start: &[Chunk<T>], implicitness: f64) {
         let zero = self.mechanism.zero;
         self.place_links(at);
-        on_cpu!(zero, self.smooth.weigh_trees(&self.mechanism, at));
+        on_cpu!(zero, self.smooth.mass_matrix_and_bias(&self.mechanism, at));
         on_cpu!(zero, self.find_contacts());
         for island in 0..self.mechanism.trees.len() {
             if self.islands.exists(island) {
@@ -128,11 +142,11 @@ impl<T: Real> Stepper<T> {
                 let tree = &mechanism.trees[index];
                 assembly.read_change(tree, index, &mut self.change);
                 for index in tree.joints.clone() {
-                    let (joint, saturation) =
-                        (&mechanism.joints[index], &mut memory[index].saturation);
+                    let joint = &mechanism.joints[index];
                     let velocity =
                         start.as_flattened()[joint.dof] + self.change.as_flattened()[joint.dof];
-                    revised |= T::any(revise_saturation(joint, commands, velocity, saturation));
+                    revised |=
+                        T::any(revise_saturation(&stage, joint, velocity, &mut memory[index]));
                 }
             }
             if !revised {
@@ -161,7 +175,7 @@ impl<T: Real> Stepper<T> {
             contact.impulse =
                 Mat3::around(contact.normal).apply(block.impulse).only(contact.active);
             let approach = -block.start_velocity.z;
-            let hit = block.impulse.z.positive() & (approach - SLOWEST_BOUNCE).positive();
+            let hit = block.impulse.z.positive() & (approach - RESTITUTION_THRESHOLD).positive();
             let restitution = self.collision.pairs[contact.key.0].restitution;
             contact.rebound = (approach * restitution).only(hit & !block.rebound.positive());
         }

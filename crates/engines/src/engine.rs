@@ -1,6 +1,6 @@
 //! The contract between the rollout loop and a physics engine.
 
-use realgap_model::{Contact, Parameter, Pose, Result, Scene, State, Values};
+use realgap_model::{Contact, Error, Parameter, Pose, Result, Scene, State, Values};
 
 /// One world to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +37,30 @@ pub struct SolverStats {
     pub inside_seconds: Option<f64>,
 }
 
+impl SolverStats {
+    /// This work together with some that was done `earlier`.
+    pub fn after(self, earlier: Self) -> Self {
+        Self {
+            iterations: self.iterations.map(|own| own + earlier.iterations.unwrap_or(0)),
+            unconverged: self.unconverged.map(|own| own + earlier.unconverged.unwrap_or(0)),
+            inside_seconds: self
+                .inside_seconds
+                .map(|own| own + earlier.inside_seconds.unwrap_or(0.0)),
+        }
+    }
+}
+
+/// How an engine's equations of motion can be inverted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inversion {
+    /// [`crate::InverseDynamics`] is their inverse.
+    Exact,
+    /// From the acceleration that one step reaches under a known effort.
+    ByOneStep,
+    /// Not at all: its joints take several steps to settle, so one step says nothing.
+    Impossible,
+}
+
 /// A physics engine: a name, its settings, and a way to build simulations.
 pub trait Engine: Send + Sync {
     /// The name that `-e` takes.
@@ -54,6 +78,17 @@ pub trait Engine: Send + Sync {
     /// Whether it works on the calling thread, so that the thread's processor time is its cost.
     fn runs_in_process(&self) -> bool {
         true
+    }
+
+    /// Whether it applies [`Scene::servos`] itself. If not, it is given scenes without them, and
+    /// their efforts as commands, one step at a time.
+    fn has_servos(&self) -> bool {
+        false
+    }
+
+    /// How to find the effort that a motion needs, by its own account.
+    fn inversion(&self) -> Inversion {
+        Inversion::ByOneStep
     }
 
     /// The most worlds that one simulation can step together.
@@ -81,12 +116,32 @@ pub trait Simulation: Send {
     /// Starts again from one state for each world, forgetting all that came before.
     fn reset(&mut self, starts: &[&State]) -> Result<()>;
 
+    /// Starts those worlds again that are given a state. The others go on from where they are.
+    fn reset_some(&mut self, starts: &[Option<&State>]) -> Result<()> {
+        let state = |(world, start): (usize, &Option<&State>)| match start {
+            Some(start) => Ok((*start).clone()),
+            None => self.state(world),
+        };
+        let states: Vec<State> = starts.iter().enumerate().map(state).collect::<Result<_>>()?;
+        self.reset(&Vec::from_iter(&states))
+    }
+
     /// Takes the steps. Appends `world_from_body` to `poses` for each report, tracked body and
     /// world; worlds vary fastest and reports slowest.
     fn advance(&mut self, steps: &Steps, poses: &mut Vec<Pose>) -> Result<()>;
 
     /// The present position and velocity of a motor's joint. Cheap: read at every control tick.
     fn motor_state(&self, world: usize, motor: usize) -> (f64, f64);
+
+    /// The same of any body's revolute or prismatic joint.
+    fn joint_state(&mut self, world: usize, body: usize) -> Result<(f64, f64)> {
+        Ok(self.state(world)?[body].axis())
+    }
+
+    /// Fills in what each motor exerted during the last step, in N·m or N.
+    fn motor_efforts(&mut self, _world: usize, _efforts: &mut [f64]) -> Result<()> {
+        Err(efforts_not_reported())
+    }
 
     /// The present state of every joint.
     fn state(&mut self, world: usize) -> Result<State>;
@@ -100,4 +155,8 @@ pub trait Simulation: Send {
     fn stats(&self, _world: usize) -> SolverStats {
         SolverStats::default()
     }
+}
+
+pub(crate) fn efforts_not_reported() -> Error {
+    Error::Unsupported("the effort of its motors, which it does not report".into())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use realgap_dynamics::{LANES, Method, Settings, Simulator, same_structure, simulator};
+use realgap_dynamics::{LANES, Method, Settings, System, same_structure, system};
 use realgap_model::{Binder, Contact, Parameter, Pose, Result, State};
 
 use crate::{Engine, Simulation, SolverStats, Steps, World};
@@ -25,8 +25,8 @@ struct Native {
 }
 
 impl Native {
-    fn settings(&self, world: &World) -> Settings {
-        Settings::read(self.method, &mut Binder::new(world.values))
+    fn settings(&self, world: &World) -> Result<Settings> {
+        Binder::read(world.values, |binder| Settings::read(self.method, binder))
     }
 }
 
@@ -47,21 +47,30 @@ impl Engine for Native {
         Binder::declared_by(|binder| Settings::read(self.method, binder))
     }
 
+    fn has_servos(&self) -> bool {
+        true
+    }
+
+    fn inversion(&self) -> crate::Inversion {
+        crate::Inversion::Exact
+    }
+
     fn lanes(&self) -> usize {
         LANES
     }
 
     fn can_share(&self, first: &World, second: &World) -> bool {
         (first.dt, first.tracked) == (second.dt, second.tracked)
-            && self.settings(first).can_share(&self.settings(second))
+            && matches!((self.settings(first), self.settings(second)), (Ok(a), Ok(b)) if a.can_share(&b))
             && same_structure(first.scene, second.scene)
     }
 
     fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {
         let scenes: Vec<_> = worlds.iter().map(|world| world.scene).collect();
-        let settings: Vec<_> = worlds.iter().map(|world| self.settings(world)).collect();
+        let settings: Vec<_> =
+            worlds.iter().map(|world| self.settings(world)).collect::<Result<_>>()?;
         Ok(Box::new(NativeSimulation {
-            simulator: simulator(&scenes, &settings, worlds[0].dt)?,
+            system: system(&scenes, &settings, worlds[0].dt)?,
             tracked: worlds[0].tracked.to_vec(),
             motor_bodies: scenes[0].motors.iter().map(|motor| motor.body).collect(),
             commands_a_step: worlds.len() * scenes[0].motors.len(),
@@ -70,7 +79,7 @@ impl Engine for Native {
 }
 
 struct NativeSimulation {
-    simulator: Box<dyn Simulator>,
+    system: Box<dyn System>,
     tracked: Vec<usize>,
     motor_bodies: Vec<usize>,
     commands_a_step: usize,
@@ -78,35 +87,49 @@ struct NativeSimulation {
 
 impl Simulation for NativeSimulation {
     fn reset(&mut self, starts: &[&State]) -> Result<()> {
-        self.simulator.reset(starts);
+        self.system.reset(starts);
         Ok(())
     }
 
     fn advance(&mut self, steps: &Steps, poses: &mut Vec<Pose>) -> Result<()> {
         let mut done = 0;
         for &report in steps.report_after {
-            self.simulator.advance(report - done, &steps.commands[done * self.commands_a_step..]);
-            self.simulator.poses(&self.tracked, poses);
+            self.system.advance(report - done, &steps.commands[done * self.commands_a_step..]);
+            self.system.poses(&self.tracked, poses);
             done = report;
         }
-        self.simulator.advance(steps.count - done, &steps.commands[done * self.commands_a_step..]);
+        self.system.advance(steps.count - done, &steps.commands[done * self.commands_a_step..]);
         Ok(())
     }
 
     fn motor_state(&self, world: usize, motor: usize) -> (f64, f64) {
-        self.simulator.joint(world, self.motor_bodies[motor])
+        self.system.joint(world, self.motor_bodies[motor])
+    }
+
+    fn reset_some(&mut self, starts: &[Option<&State>]) -> Result<()> {
+        self.system.reset_some(starts);
+        Ok(())
+    }
+
+    fn joint_state(&mut self, world: usize, body: usize) -> Result<(f64, f64)> {
+        Ok(self.system.joint(world, body))
+    }
+
+    fn motor_efforts(&mut self, world: usize, efforts: &mut [f64]) -> Result<()> {
+        self.system.efforts(world, efforts);
+        Ok(())
     }
 
     fn state(&mut self, world: usize) -> Result<State> {
-        Ok(self.simulator.state(world))
+        Ok(self.system.state(world))
     }
 
     fn contacts(&mut self, world: usize) -> Result<Option<Vec<Contact>>> {
-        Ok(Some(self.simulator.contacts(world)))
+        Ok(Some(self.system.contacts(world)))
     }
 
     fn stats(&self, world: usize) -> SolverStats {
-        let work = self.simulator.work(world);
+        let work = self.system.work(world);
         SolverStats {
             iterations: Some(work.iterations),
             unconverged: Some(work.unconverged),

@@ -8,9 +8,9 @@ use std::process::Command;
 use std::sync::Arc;
 
 use common::*;
-use realgap_engines::{Export, to_mjcf, to_urdf};
+use realgap_formats::{Export, Robot, to_mjcf, to_urdf};
 use realgap_model::{
-    Collider, Hull, JointKind, Material, Mimic, Pose, Robot, Rotation, Scene, Shape, Vector,
+    Collider, Hull, JointKind, Material, Mimic, Pose, Rotation, Scene, Shape, Vector,
 };
 
 const AWKWARD: &str = "../a <b> & \"c\"";

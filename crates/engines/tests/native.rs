@@ -7,7 +7,7 @@ use std::sync::Arc;
 use common::*;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use realgap_dynamics::inverse_dynamics;
+use realgap_engines::InverseDynamics;
 use realgap_engines::{Engine, Steps, World, native_engines, rapier_engines};
 use realgap_model::{
     Drive, Error, Hull, JointKind, JointState, Motor, Pose, Scene, Shape, State, Values, Vector,
@@ -235,7 +235,7 @@ fn forward_dynamics_agree_with_inverse_dynamics_and_with_rapier_on_random_trees(
     for seed in 0..40 {
         let (scene, state, efforts) = random_tree(seed);
         let ours = accelerations(&*engine("pgs"), &scene, &state, &efforts, 1e-6);
-        let needed = inverse_dynamics(&scene, &state, &ours);
+        let needed = InverseDynamics::new(&scene).efforts(&state, &ours);
         for (motor, effort) in scene.motors.iter().zip(&efforts) {
             assert!((needed[motor.body] - effort).abs() < 1e-7, "seed {seed}");
         }

@@ -58,6 +58,7 @@ class World:
         self.positions = np.array(positions, dtype=np.intp)
         self.velocities = np.array(velocities, dtype=np.intp)
         self.state: Numbers = np.zeros((1, mujoco.mj_stateSize(model, STATE)))
+        self.earlier_state: Numbers = self.state.copy()
         self.models, self.datas = [model], [self.data]
         self.warm_start = self.data.qacc_warmstart[None]
         self.warnings = self.data.warning.number
@@ -91,7 +92,8 @@ class World:
         seconds = perf_counter() - began
         if self.warnings.tobytes() != self.no_warnings:
             self.mark_divergence(plan.states[0])
-        start[...] = plan.last_state
+        self.state, self.earlier_state = self.earlier_state, start
+        self.state[...] = plan.last_state
         return DOUBLE.pack(seconds) + plan.states.take(plan.wanted).tobytes()
 
     def mark_divergence(self, states: Numbers) -> None:
@@ -101,6 +103,24 @@ class World:
         # The rollout stops at a warning, and repeats that step's state to the end.
         repeated = states[::-1, 0] == states[-1, 0]
         states[np.logical_and.accumulate(repeated)[::-1]] = np.nan
+
+    def efforts(self) -> list[float]:
+        model, data = self.model, self.data
+        dofs = model.jnt_dofadr[model.actuator_trnid[:, 0]]
+        # An implicit integrator also damps the step's change of velocity, unless the force is clipped.
+        force: Numbers = data.actuator_force.copy()
+        is_implicit = model.opt.integrator >= mujoco.mjtIntegrator.mjINT_IMPLICIT.value
+        is_free = np.abs(force) < model.actuator_forcerange[:, 1]
+        change = (data.qvel - self.state_before_step()[1 + model.nq :][: model.nv])[dofs]
+        force += is_implicit * is_free * model.actuator_biasprm[:, 2] * change
+        # A flywheel's motor acts on its joint through the dry friction of a tendon.
+        on_flywheel = ~model.actuator_forcelimited.astype(bool)
+        rubs = data.efc_type == mujoco.mjtConstraint.mjCNSTR_FRICTION_TENDON.value
+        force[on_flywheel] = data.efc_force[rubs]
+        return list(force)
+
+    def state_before_step(self) -> Numbers:
+        return self.plan.states[0, -2] if self.plan.steps > 1 else self.earlier_state[0]
 
     def contacts(self) -> list[float]:
         model, data = self.model, self.data

@@ -33,6 +33,9 @@ class World(Protocol):
     def step(self, request: bytes) -> bytes:
         """Gives the seconds inside, the positions at each report, and the last velocities."""
 
+    def efforts(self) -> Sequence[float]:
+        """Gives what each motor exerted during the last step."""
+
     def contacts(self) -> Sequence[float]:
         """Gives the bodies, point, normal, gap and impulse of each contact of the last step."""
 
@@ -62,6 +65,8 @@ def serve(version: str, load: Callable[[dict[str, Any]], World]) -> None:
                 answer = world.step(request)
             elif tag == b"INIT":
                 world.reset(request)
+            elif tag == b"EFFO":
+                answer = pack(world.efforts())
             elif tag == b"HITS":
                 answer = pack(world.contacts())
             elif tag == b"READ":

@@ -178,6 +178,7 @@ class World:
         self.servos: dict[int, Servos] = {}
         # Motor, multibody, link, effort limit, and the dry friction that a servo has displaced.
         self.torques: list[tuple[int, int, int, float, float]] = []
+        self.commands: Numbers = [0.0] * len(request["motors"])
 
     def build(self) -> None:
         """Makes the world anew, because Bullet's contact caches would survive a mere reset."""
@@ -256,8 +257,9 @@ class World:
             )
 
     def reset(self, state: bytes) -> None:
-        self.build()
-        self.sort_motors()
+        if self.request["has_contact"] or not self.moving:
+            self.build()
+            self.sort_motors()
         numbers = protocol.unpack(state)
         position, velocity = 0, sum(7 if link == BASE else 1 for _, link, _ in self.moving.values())
         for tree, link, spec in self.moving.values():
@@ -313,6 +315,7 @@ class World:
                 self.torques.append((index, tree, link, 0.0, friction))
 
     def apply_torques(self, commands: Numbers) -> None:
+        self.commands = commands
         for motor, tree, link, limit, friction in self.torques:
             torque = max(-limit, min(limit, commands[motor]))
             if friction and (motion := commands[motor] or bullet.getJointState(tree, link)[1]):
@@ -348,6 +351,15 @@ class World:
             reported += self.positions()
             done = report
         return protocol.pack([seconds, *reported, *self.velocities()])
+
+    def efforts(self) -> list[float]:
+        efforts = [0.0] * len(self.request["motors"])
+        for tree, (motors, links, _) in self.servos.items():
+            for motor, link in zip(motors, links):
+                efforts[motor] = bullet.getJointState(tree, link)[3]
+        for motor, _, _, limit, _ in self.torques:
+            efforts[motor] += max(-limit, min(limit, self.commands[motor]))
+        return efforts
 
     def contacts(self) -> list[float]:
         numbers: list[float] = []

@@ -3,9 +3,6 @@
 use nalgebra::Matrix4;
 use realgap_model::{Pose, Rotation, Trajectory, Vector};
 
-/// For each track, its pose at each scored time; `None` where it has no sample.
-pub type Sampled = Vec<Vec<Option<Pose>>>;
-
 /// The mean position, and the rotation whose quaternion is the principal axis of theirs.
 pub fn mean_pose<'a>(poses: impl Iterator<Item = &'a Pose>) -> Option<Pose> {
     let (mut count, mut position, mut scatter) = (0.0, Vector::zeros(), Matrix4::zeros());
@@ -26,45 +23,38 @@ fn principal_rotation(mut scatter: Matrix4<f64>) -> Rotation {
     Rotation::new_normalize(scatter.column(scatter.diagonal().imax()).into_owned().into())
 }
 
-/// How one run's paths are laid on the grid.
-pub struct Alignment {
-    rests: Vec<Pose>,
-    /// When the first track first is the onset distance from rest, on the run's clock.
-    pub onset: Option<f64>,
+/// A body's pose at rest, and the first sample of its rest.
+pub struct Rest {
+    pub pose: Pose,
+    first: usize,
 }
 
-impl Alignment {
-    /// The rest pose is the mean from `rest[0]` to `rest[1]`, or else the first sample after it.
-    /// The paths must not be empty.
-    pub fn of(paths: &[Trajectory], rest: [f64; 2], onset_distance: f64) -> Self {
-        let still = |path: &Trajectory| {
-            let from =
-                path.times.partition_point(|&t| t < rest[0] - 1e-9).min(path.times.len() - 1);
-            from..path.times.partition_point(|&t| t <= rest[1] + 1e-9).max(from + 1)
-        };
-        let rests: Vec<_> =
-            paths.iter().filter_map(|path| mean_pose(path.poses[still(path)].iter())).collect();
-        let distances = (paths[0].samples().skip(still(&paths[0]).start)).map(|(time, pose)| {
-            (time, (pose.translation.vector - rests[0].translation.vector).norm())
-        });
+impl Rest {
+    /// The mean from `period[0]` to `period[1]`, or else the first sample after it. The path must
+    /// not be empty.
+    pub fn of(path: &Trajectory, period: [f64; 2]) -> Self {
+        let first = path.times.partition_point(|&t| t < period[0] - 1e-9).min(path.times.len() - 1);
+        let end = path.times.partition_point(|&t| t <= period[1] + 1e-9).max(first + 1);
+        Self { pose: mean_pose(path.poses[first..end].iter()).expect("at least one sample"), first }
+    }
+
+    /// When the body first is `onset_distance` from rest, interpolated linearly.
+    pub fn onset(&self, path: &Trajectory, onset_distance: f64) -> Option<f64> {
+        let distance =
+            |pose: &Pose| (pose.translation.vector - self.pose.translation.vector).norm();
         let mut before = None;
-        let mut crossings = distances.filter_map(|(time, distance)| {
+        path.samples().skip(self.first).find_map(|(time, pose)| {
+            let distance = distance(pose);
             let earlier = before.replace((time, distance));
             let between =
                 |(t, d): (f64, f64)| t + (time - t) * (onset_distance - d) / (distance - d);
             (distance >= onset_distance).then(|| earlier.map_or(time, between))
-        });
-        Self { onset: crossings.next(), rests }
+        })
     }
 
-    /// Positions as they are and rotations from rest, R(t) R_restᵀ, at `zero` plus each time.
-    pub fn sample(&self, paths: &[Trajectory], zero: f64, times: &[f64]) -> Sampled {
-        let of_track = |(path, rest): (&Trajectory, &Pose)| {
-            let from_rest =
-                |pose: Pose| Pose { rotation: pose.rotation * rest.rotation.inverse(), ..pose };
-            times.iter().map(|time| path.at(zero + time).map(from_rest)).collect()
-        };
-        paths.iter().zip(&self.rests).map(of_track).collect()
+    /// The position as it is and the rotation from rest, R Rᵀ_rest, in which a marker's own turn drops out.
+    pub fn relative(&self, pose: Pose) -> Pose {
+        Pose { rotation: pose.rotation * self.pose.rotation.inverse(), ..pose }
     }
 }
 
@@ -77,7 +67,8 @@ mod tests {
         let x = |t: f64| if t < 0.15 { 0.03 } else { 0.1 * (t - 1.0).max(0.0) };
         let samples =
             (0..30).map(|k| f64::from(k) * 0.07).map(|t| (t, Pose::translation(x(t), 0.0, 0.0)));
-        let onset = Alignment::of(&[samples.collect()], [0.2, 0.7], 0.02).onset.unwrap();
+        let path = samples.collect();
+        let onset = Rest::of(&path, [0.2, 0.7]).onset(&path, 0.02).unwrap();
         assert!((onset - 1.2).abs() < 1e-12);
     }
 

@@ -1,52 +1,56 @@
-//! Replays ground truth against rollouts: alignment, error figures, intervals and sweeps.
+//! Scores simulations against ground truth: alignment, residuals, error figures and intervals.
 //!
-//! A [`Study`] is a scenario with its ground truth. [`run`] scores some engines on some studies,
-//! and [`sweep`] does so over many parameter values.
+//! Recordings become [`Episode`]s, each with its commands, its start and its measured channels. A
+//! [`Study`] is a scenario with its episodes. It simulates them, and takes the [`Residual`] of each
+//! sample as the simulation goes. [`run`] scores some engines on some studies.
 
 mod align;
-mod bench;
-
+mod channels;
+mod checkpoint_export;
 mod checkpoints;
-mod compare;
-mod conformance;
-mod journal;
-mod metrics;
+mod chosen;
+mod collector;
+mod curves;
+mod derivatives;
+mod description;
+mod episode;
+mod logged;
+mod measured;
+mod perturbation;
 mod published;
-mod recordings;
+mod reading;
 mod repeats;
 mod replay;
+mod residual;
 mod run;
 mod scoring;
+mod segments;
+mod selection;
 mod sensitivity;
+mod setup;
 mod simulate;
 mod split;
+mod start;
 mod study;
-mod sweep;
-mod trials;
-mod variation;
+mod tally;
+mod torque;
 
-pub use align::Sampled;
-pub use bench::bench;
-
-pub use checkpoints::checkpoints_csv;
-pub use compare::{Comparison, Draft, Drafted, Estimate, PoseFile};
-pub use conformance::Verdict;
-pub use journal::Journal;
-pub use run::{Candidate, Entrant, Outcome, SavedPath, run};
+pub use align::mean_pose;
+pub use channels::{ErrorFigure, ScoredChannel};
+pub use checkpoint_export::checkpoints_csv;
+pub use chosen::{Chosen, ParamsSource, require_engine_of};
+pub use collector::{Compared, Detail};
+pub use curves::{rounded, thinned};
+pub use derivatives::local_fit;
+pub use episode::Episode;
+pub use measured::Measured;
+pub use realgap_model::Progress;
+pub use realgap_results::Selection;
+pub use residual::{Residual, Sample};
+pub use run::{Candidate, Entrant, RunOutput, SavedJoints, SavedPath, run};
+pub use scoring::refused_row;
+pub use setup::Setup;
 pub use simulate::Simulated;
-pub use split::{Selection, hold_out};
+pub use split::hold_out;
 pub use study::{Study, Truth};
-pub use sweep::{Shard, SweepPlan, sweep};
-pub use trials::Trial;
-pub use variation::{Cells, Variation};
-
-/// Told how much work there is, and of each piece as it ends.
-pub trait Progress: Sync {
-    /// A stage with this many pieces begins.
-    fn begin(&self, _stage: &str, _pieces: usize) {}
-    /// This many more are done.
-    fn advance(&self, _pieces: usize) {}
-}
-
-/// Shows nothing.
-impl Progress for () {}
+pub use tally::PoseTally;

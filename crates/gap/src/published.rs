@@ -1,7 +1,7 @@
 //! Other simulators' recorded runs, put through the same scoring as live ones.
 
-use realgap_mocap::ReadOptions;
-use realgap_model::{Result, Trajectory};
+use realgap_model::{Result, Trajectory, require};
+use realgap_recordings::ReadOptions;
 use realgap_scenarios::PublishedRun;
 
 use crate::Study;
@@ -14,6 +14,10 @@ impl Study {
 
     pub(crate) fn read_published(&self, run: &PublishedRun) -> Result<Vec<Trajectory>> {
         self.require_recordings()?;
+        require(
+            self.repeats().is_some() && self.tracks() == self.channels.len(),
+            "published runs can be scored only against repeats of poses",
+        )?;
         let quaternion =
             if run.w_first { ["qw", "qx", "qy", "qz"] } else { ["qx", "qy", "qz", "qw"] };
         let columns = run.bodies.iter().flat_map(|body| {
@@ -27,8 +31,9 @@ impl Study {
             columns: Some(columns.collect()),
             ..ReadOptions::default()
         };
-        let path = self.source.folder.join(&run.file);
-        let (recording, _) = self.source.read(&path, &options)?;
+        let source = &self.scenario.source;
+        let path = source.folder.join(&run.file);
+        let (recording, _) = source.read(&path, |path| realgap_recordings::read(path, &options))?;
         let paths = self
             .scenario
             .tracks

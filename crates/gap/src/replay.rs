@@ -2,11 +2,11 @@
 
 use realgap_model::{JointKind, Pose, Shape, Trajectory, Vector};
 use realgap_results::{Figure, Prop, StoredPose, stored_pose};
-use realgap_scenarios::Experiment;
+use realgap_rollout::Experiment;
 
 /// A scene with more moving bodies has no replay.
-const MOST_MOVING: usize = 40;
-const MOST_FRAMES: f64 = 200.0;
+const MAX_MOVING: usize = 40;
+const MAX_FRAMES: f64 = 200.0;
 const SHORTEST_FRAME: f64 = 0.02;
 
 pub struct Replay {
@@ -48,8 +48,8 @@ impl Replay {
                 props,
             }
         };
-        let frames = (duration / SHORTEST_FRAME).clamp(1.0, MOST_FRAMES) as usize;
-        (bodies.len() <= MOST_MOVING).then(|| Self {
+        let frames = (duration / SHORTEST_FRAME).clamp(1.0, MAX_FRAMES) as usize;
+        (bodies.len() <= MAX_MOVING).then(|| Self {
             times: (0..=frames).map(|k| duration * k as f64 / frames as f64).collect(),
             figures: [None]
                 .into_iter()

@@ -1,139 +1,155 @@
 //! Turns a simulation into a row of results.
 
-use realgap_model::{Error, Pose, Result};
+use std::ops::Range;
+
+use realgap_model::{Channel, Error, Result};
 use realgap_results::{
-    BodyReference, Replicates, Row, ScenarioResult, Score, Series, Status, stored_pose, student_t,
+    EpisodeScore, JointScore, Params, PoseScore, Replicates, Row, Status, student_t,
 };
 
-use crate::align::Sampled;
-use crate::metrics::{errors, mean_score, score};
-use crate::{Simulated, Study, Truth};
-
-/// A series is thinned to at most this many points.
-const MOST_POINTS: usize = 500;
+use crate::collector::Compared;
+use crate::setup::Setup;
+use crate::simulate::Simulated;
+use crate::study::{Study, Truth};
+use crate::tally::{Tally, mean_joint_score, mean_pose_score};
 
 /// A real body moves if it gets this far from its start, in mm, and this many times its noise floor.
 const MOVES: (f64, f64) = (5.0, 5.0);
 /// A simulation misses it if the simulated body gets less than this share as far.
 const MISSED_SHARE: f64 = 0.25;
 
-/// Every n-th item, and the last.
-pub fn thinned<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
-    let (count, every) = (items.len(), items.len().div_ceil(MOST_POINTS));
-    items
-        .enumerate()
-        .filter(|(k, _)| k % every == 0 || k + 1 == count)
-        .map(|(_, item)| item)
-        .collect()
-}
-
-/// To four significant digits, which is all that a plot shows.
-pub fn rounded(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
-}
-
-/// Marks a row whose engine gave no rollout. Bad input is passed on, and ends the command.
-pub fn mark_refused(row: &mut Row, error: Error) -> Result<()> {
-    (row.status, row.note) = match error {
-        Error::Unsupported(feature) => (Status::Unsupported, Some(feature)),
-        Error::Failure(cause) => (Status::Failed, Some(cause)),
+/// The row of an engine that gave no rollout. Bad input is passed on, and ends the command.
+pub fn refused_row(engine: &str, params: Params, error: Error) -> Result<Row> {
+    let (status, note) = match error {
+        Error::Unsupported(feature) => (Status::Unsupported, feature),
+        Error::Failure(cause) => (Status::Failed, cause),
         Error::Input(_) => return Err(error),
     };
-    Ok(())
+    Ok(Row { status, note: Some(note), ..Row::new(engine, params) })
 }
 
-/// The furthest that a track gets from its first sample, in mm.
-fn travel_mm(poses: &[Option<Pose>]) -> f64 {
-    let places = poses.iter().flatten().map(|pose| pose.translation.vector);
-    let first = places.clone().next().unwrap_or_default();
-    places.map(|place| (place - first).norm() * 1e3).fold(0.0, f64::max)
+/// One of a row's scores: of a track, of a joint's channel, or of a quantity's channels pooled.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub channels: Range<usize>,
+    pub figure: usize,
+    /// Whether it is the figure itself, and not one joint's share of it.
+    pub is_figure: bool,
+}
+
+fn errors_of(score: &EpisodeScore) -> impl Iterator<Item = f64> {
+    score
+        .scores
+        .iter()
+        .map(|own| own.mean_mm)
+        .chain(score.joint_scores.iter().map(JointScore::error))
 }
 
 impl Study {
-    /// The results of this study before any row. `exact` is its closed form, if it has one.
-    pub(crate) fn empty_result(&self, exact: Option<&Sampled>) -> ScenarioResult {
-        let (times, recorded) = (self.times(0), self.recorded());
-        let shown = exact.or(recorded.first().copied());
-        let repeats = if let Truth::Repeats(repeats) = &self.truth { Some(repeats) } else { None };
-        let describe = |(track, body): (usize, &realgap_scenarios::Track)| {
-            let floor = repeats.and_then(|repeats| repeats.floor(track));
-            let scatter = repeats
-                .filter(|_| floor.is_some())
-                .map_or(&[][..], |repeats| &repeats.scatter[track]);
-            let pose = |k: usize| shown?[track][k].as_ref().map(stored_pose);
-            BodyReference {
-                name: body.name.clone(),
-                width: body.width,
-                floor_mm: floor.map(|floor| floor.0 * 1e3),
-                floor_deg: floor
-                    .filter(|_| self.has_orientation[track])
-                    .map(|floor| floor.1.to_degrees()),
-                left_out: self.left_out[track].clone(),
-                poses: thinned((0..times.len()).map(pose)),
-                spread: thinned(
-                    scatter.iter().map(|s| s.unwrap_or_default().position.map(rounded).into()),
-                ),
+    /// How many tracks are scored.
+    pub(crate) fn tracks(&self) -> usize {
+        self.channels.iter().filter(|own| matches!(own.channel, Channel::Pose(_))).count()
+    }
+
+    /// The tracks, and then for each quantity the joints pooled and each joint.
+    pub(crate) fn entries(&self) -> Vec<Entry> {
+        let (mut entries, mut first) = (Vec::new(), 0);
+        for alike in self.channels.chunk_by(|a, b| a.figure == b.figure) {
+            let (channels, figure) = (first..first + alike.len(), alike[0].figure);
+            entries.push(Entry { channels: channels.clone(), figure, is_figure: true });
+            if let Channel::Joint(..) = alike[0].channel {
+                entries.extend(channels.map(|own| Entry {
+                    channels: own..own + 1,
+                    figure,
+                    is_figure: false,
+                }));
             }
-        };
-        let mut reference = self.reference.clone();
-        if let Some(exact) = exact {
-            let poses = Vec::from_iter(exact.iter().flatten().flatten().map(stored_pose));
-            reference.identity = reference.identity.with("the closed form's parameters", &poses);
+            first += alike.len();
         }
-        ScenarioResult {
-            name: self.scenario.name.clone(),
-            description: self.scenario.description.clone(),
-            reference,
-            bodies: self.scenario.tracks.iter().enumerate().map(describe).collect(),
-            times: thinned(times.iter().copied()),
-            rows: Vec::new(),
-            replay_times: Vec::new(),
-            figures: Vec::new(),
-            notes: self.notes.clone(),
-        }
+        entries
     }
 
-    /// What each case of a simulation is scored against.
-    fn truth_for<'a>(&'a self, simulated: &'a Simulated) -> Vec<&'a Sampled> {
-        simulated.exact.as_ref().map_or_else(|| self.recorded(), |exact| vec![exact])
-    }
-
-    /// A track's score in each case; `None` if some case has no sample to compare.
-    fn scores_by_case(&self, simulated: &Simulated, track: usize) -> Option<Vec<Score>> {
-        let cases = self.truth_for(simulated).into_iter().zip(&simulated.cases);
-        let of_case = |(real, simulated): (&Sampled, &Sampled)| {
-            let errors = errors(&real[track], &simulated[track]);
-            score(errors.into_iter().flatten(), self.has_orientation[track])
-        };
-        cases.map(of_case).collect()
-    }
-
-    /// Each track's mean error in mm; `None` if the simulation has no score.
-    pub fn mean_errors(&self, simulated: &Simulated) -> Option<Vec<f64>> {
-        let of_track = |track| Some(mean_score(&self.scores_by_case(simulated, track)?).mean_mm);
-        let tracks = 0..self.scenario.tracks.len();
-        simulated.diverged_at.is_none().then(|| tracks.map(of_track).collect())?
-    }
-
-    /// A track's score with its interval, and the replicates behind that.
-    fn score_track(&self, simulated: &Simulated, track: usize) -> Option<(Score, Replicates)> {
-        let by_case = self.scores_by_case(simulated, track)?;
-        let mut score = mean_score(&by_case);
-        let repeats = if let Truth::Repeats(repeats) = &self.truth { Some(repeats) } else { None };
-        let runs = match repeats {
-            Some(repeats) => {
-                let in_m = repeats.errors_by_run(track, &simulated.cases[0][track]);
-                in_m.iter().map(|error| error * 1e3).collect()
+    /// The scores of one episode, or against one `run` of repeats where those were tallied. Fails with
+    /// the name of a figure that has nothing to compare.
+    fn episode_score(&self, compared: &Compared, run: Option<usize>) -> Result<EpisodeScore, &str> {
+        let mut score =
+            EpisodeScore { diverged_at: compared.diverged_at, ..EpisodeScore::default() };
+        for Entry { channels, figure, .. } in
+            self.entries().into_iter().filter(|_| compared.diverged_at.is_none())
+        {
+            let (scored, figure) = (&self.channels[channels.start], &self.figures[figure]);
+            let mut tallies = compared.channels[channels]
+                .iter()
+                .map(|own| run.and_then(|run| own.by_run.get(run)).unwrap_or(&own.tally));
+            if let Channel::Pose(_) = scored.channel {
+                score.scores.push(
+                    tallies
+                        .find_map(|own| own.score(scored.has_orientation))
+                        .ok_or(&figure.name[..])?,
+                );
+            } else {
+                let mut pooled = Tally::default();
+                tallies.for_each(|own| pooled.merge(&own.distance));
+                score.joint_scores.push(pooled.joint_score(figure.metric).ok_or(&figure.name[..])?);
             }
-            None => by_case.iter().map(|score| score.mean_mm).collect(),
-        };
-        let starts = simulated.perturbed.iter().map(|own| Some(own.as_ref()?[track])).collect();
-        let runs = Some(runs).filter(|runs: &Vec<f64>| runs.len() > 1).unwrap_or_default();
-        let replicates = Replicates { runs, starts };
+        }
+        Ok(score)
+    }
+
+    fn episode_scores(&self, simulated: &Simulated) -> Result<Vec<EpisodeScore>, &str> {
+        simulated.episodes.iter().map(|own| self.episode_score(own, None)).collect()
+    }
+
+    /// The scores against each run of repeats, if they were kept. One that is too short has none.
+    fn run_scores(&self, compared: &Compared) -> Vec<EpisodeScore> {
+        let runs = compared.channels.iter().map(|own| own.by_run.len()).max().unwrap_or(0);
+        (0..runs).map(|run| self.episode_score(compared, Some(run)).unwrap_or_default()).collect()
+    }
+
+    /// The error of each entry, averaged over episodes; `None` if the simulation has no score.
+    pub(crate) fn channel_errors(&self, simulated: &Simulated) -> Option<Vec<f64>> {
+        let episodes =
+            self.episode_scores(simulated).ok().filter(|_| simulated.diverged_at().is_none())?;
+        let mut sums = vec![0.0; errors_of(&episodes[0]).count()];
+        for episode in &episodes {
+            sums.iter_mut().zip(errors_of(episode)).for_each(|(sum, own)| *sum += own);
+        }
+        Some(sums.iter().map(|sum| sum / episodes.len() as f64).collect())
+    }
+
+    /// Each of its [`Self::figures`], in its own unit; `None` if the simulation has no score.
+    pub fn errors(&self, simulated: &Simulated) -> Option<Vec<f64>> {
+        let all = self.channel_errors(simulated)?.into_iter().zip(self.entries());
+        Some(all.filter(|(_, entry)| entry.is_figure).map(|(error, _)| error).collect())
+    }
+
+    /// A figure's noise floor in its own unit, if the runs are repeats.
+    pub fn floor(&self, figure: usize) -> Option<f64> {
+        self.floor_of(self.entries().iter().find(|entry| entry.figure == figure)?)
+    }
+
+    pub(crate) fn floor_of(&self, entry: &Entry) -> Option<f64> {
+        let (repeats, figure) = (self.repeats()?, &self.figures[entry.figure]);
+        let mut pooled = Tally::default();
+        for channel in entry.channels.clone() {
+            pooled.add(repeats.floor(channel, figure.metric)?);
+        }
+        Some(pooled.figure(figure.metric)? * figure.per_si)
+    }
+
+    /// Gives a track's score its interval, and says whether the simulation misses its motion.
+    fn judge_track(
+        &self,
+        score: &mut PoseScore,
+        track: usize,
+        replicates: &Replicates,
+        setup: &Setup,
+        simulated: &Simulated,
+    ) {
         score.interval_mm = replicates.interval(score.mean_mm);
         // Checkpoints have no single runs. But no error can be further off than their mean is.
         if let Some(deviation) =
-            repeats.filter(|own| own.runs.is_empty()).and_then(|own| own.deviation(track))
+            self.repeats().filter(|own| own.runs.is_empty()).and_then(|own| own.deviation(track))
         {
             let runs = self.reference.runs;
             let of_starts = score.interval_mm.map_or(0.0, |[_, high]| high - score.mean_mm);
@@ -141,99 +157,105 @@ impl Study {
                 (student_t(runs - 1) * deviation * 1e3 / (runs as f64).sqrt()).hypot(of_starts);
             score.interval_mm = Some([(score.mean_mm - margin).max(0.0), score.mean_mm + margin]);
         }
-        let travel = |cases: &[&Sampled]| {
-            cases.iter().map(|case| travel_mm(&case[track])).sum::<f64>() / cases.len() as f64
-        };
-        let [real, own] = [self.truth_for(simulated), simulated.cases.iter().collect()]
-            .map(|cases| travel(&cases));
-        let floor_mm = repeats.and_then(|own| own.floor(track)).map_or(0.0, |floor| floor.0 * 1e3);
-        let is_missed = real > MOVES.0.max(MOVES.1 * floor_mm) && own < MISSED_SHARE * real;
-        score.missed_mm = is_missed.then_some([real, own]);
-        Some((score, replicates))
+        let count = simulated.episodes.len() as f64;
+        let real =
+            self.truth_of(setup).iter().map(|own| own.reach[track]).sum::<f64>() * 1e3 / count;
+        let own = simulated.episodes.iter().map(|own| own.channels[track].reach).sum::<f64>() * 1e3
+            / count;
+        let moves = real > MOVES.0.max(MOVES.1 * self.floor(track).unwrap_or(0.0));
+        score.missed_mm = (moves && own < MISSED_SHARE * real).then_some([real, own]);
     }
 
-    /// Fills in a row's status, scores and solver statistics.
-    pub fn score(&self, simulated: &Simulated, row: &mut Row) {
+    /// A row with a simulation's status, scores and solver statistics.
+    pub fn score(&self, engine: &str, params: Params, setup: &Setup, simulated: &Simulated) -> Row {
         let rollouts = &simulated.rollouts;
         let steps = rollouts.iter().map(|rollout| rollout.steps).sum::<usize>();
         let per_step =
             |count: Option<u64>| Some(count? as f64 / steps as f64).filter(|_| steps > 0);
-        row.iterations = per_step(rollouts.iter().map(|rollout| rollout.stats.iterations).sum());
-        row.unconverged = per_step(rollouts.iter().map(|rollout| rollout.stats.unconverged).sum());
-        if simulated.diverged_at.is_some() {
-            (row.status, row.diverged_at) = (Status::Diverged, simulated.diverged_at);
-            let (diverged, all) = (simulated.diverged, simulated.cases.len());
-            row.note = (all > 1).then(|| format!("{diverged} of {all} trials diverged"));
-            return;
+        let mut row = Row {
+            iterations: per_step(rollouts.iter().map(|rollout| rollout.stats.iterations).sum()),
+            unconverged: per_step(rollouts.iter().map(|rollout| rollout.stats.unconverged).sum()),
+            diverged_at: simulated.diverged_at(),
+            ..Row::new(engine, params)
+        };
+        let episodes = self.episode_scores(simulated);
+        let by_run = match &self.truth {
+            Truth::Repeats(repeats) if repeats.runs.len() > 1 => {
+                self.run_scores(&simulated.episodes[0])
+            }
+            _ => episodes.clone().ok().filter(|_| !self.runs().is_empty()).unwrap_or_default(),
+        };
+        let episodes = match episodes {
+            _ if row.diverged_at.is_some() => {
+                let all = simulated.episodes.len();
+                let diverged =
+                    simulated.episodes.iter().filter(|own| own.diverged_at.is_some()).count();
+                let note = (all > 1).then(|| format!("{diverged} of {all} trials diverged"));
+                return Row { status: Status::Diverged, note, episodes: by_run, ..row };
+            }
+            _ if matches!(self.truth, Truth::None(_)) => return row,
+            Err(name) => {
+                let note = Some(format!("no sample of `{name}` is both recorded and simulated"));
+                return Row { status: Status::Unsupported, note, ..row };
+            }
+            Ok(episodes) => episodes,
+        };
+        let (tracks, mut ranked) = (self.tracks(), Vec::new());
+        for entry in 0..errors_of(&episodes[0]).count() {
+            let replicates = self.replicates(entry, &by_run, simulated);
+            if entry < tracks {
+                let mut score = mean_pose_score(&Vec::from_iter(
+                    episodes.iter().map(|own| own.scores[entry].clone()),
+                ));
+                self.judge_track(&mut score, entry, &replicates, setup, simulated);
+                row.scores.push(score);
+            } else {
+                let score = mean_joint_score(&Vec::from_iter(
+                    episodes.iter().map(|own| own.joint_scores[entry - tracks]),
+                ));
+                row.joint_scores
+                    .push(JointScore { interval: replicates.interval(score.error()), ..score });
+            }
+            ranked.extend((entry < tracks.max(1)).then_some(replicates));
         }
-        let (mut replicates, mut missed) = (Vec::new(), 0);
-        let is_scored = !matches!(self.truth, Truth::None);
-        for (track, body) in self.scenario.tracks.iter().enumerate().filter(|_| is_scored) {
-            let Some((score, own)) = self.score_track(simulated, track) else {
-                (row.status, row.scores) = (Status::Unsupported, Vec::new());
-                row.note =
-                    Some(format!("no sample of `{}` is both recorded and simulated", body.name));
-                return;
-            };
-            row.scores.push(score);
-            replicates.push(own);
-            missed =
-                simulated.cases[0][track].iter().filter(|pose| pose.is_none()).count().max(missed);
-        }
-        row.replicates = Replicates::mean_of(&replicates).compact();
-        if simulated.zero.is_none() {
-            row.note = Some(
-                "it never left its rest pose, so it has no onset and is scored from its start"
-                    .into(),
-            );
-        } else if missed > 0 {
-            row.note = Some(format!(
-                "the last {missed} samples come after the simulation ends, and are left out"
-            ));
-        }
-        if let lost @ 1.. = simulated.perturbed.iter().filter(|own| own.is_none()).count() {
-            row.add_note(format!(
-                "{lost} of {} perturbed starts diverged",
-                simulated.perturbed.len()
-            ));
-        }
+        (row.replicates, row.episodes) = (Replicates::mean_of(&ranked).compact(), by_run);
+        notes(simulated).into_iter().for_each(|note| row.add_note(note));
+        row
     }
 
-    /// Each track's curves: the first case's poses, and errors averaged over the cases.
-    pub(crate) fn series(&self, simulated: &Simulated) -> Vec<Series> {
-        let real = self.truth_for(simulated);
-        let of_track = |track: usize| {
-            let shown = &simulated.cases[0][track];
-            let all: Vec<_> = real
+    /// How one entry's error varies over runs and over perturbed starts.
+    fn replicates(
+        &self,
+        entry: usize,
+        by_run: &[EpisodeScore],
+        simulated: &Simulated,
+    ) -> Replicates {
+        let runs: Vec<f64> = if self.repeats().is_some() && entry < self.tracks() {
+            let errors = &simulated.episodes[0].channels[entry];
+            errors
+                .projected
                 .iter()
-                .zip(&simulated.cases)
-                .map(|(r, s)| errors(&r[track], &s[track]))
-                .collect();
-            let mean_at = |k: usize| {
-                let present = all.iter().filter_map(|case| case[k]);
-                let count = present.clone().count() as f64;
-                present
-                    .reduce(|a, b| (a.0 + b.0, a.1 + b.1))
-                    .map(|sum| (sum.0 / count, sum.1 / count))
-            };
-            let means: Vec<_> = (0..shown.len()).map(mean_at).collect();
-            let mut sum = 0.0;
-            let sums = means.iter().map(|error| {
-                sum += error.map_or(0.0, |error| error.0);
-                rounded(sum)
-            });
-            let angle = |error: &Option<(f64, f64)>| {
-                error.filter(|_| self.has_orientation[track]).map(|e| rounded(e.1.to_degrees()))
-            };
-            Series {
-                accumulated_m: thinned(sums),
-                poses: thinned(shown.iter().map(|pose| pose.as_ref().map(stored_pose))),
-                error_mm: thinned(
-                    means.iter().map(|error| error.map(|error| rounded(error.0 * 1e3))),
-                ),
-                error_deg: thinned(means.iter().map(angle)),
-            }
+                .map(|sum| sum / errors.tally.distance.count as f64 * 1e3)
+                .collect()
+        } else {
+            by_run.iter().filter_map(|own| errors_of(own).nth(entry)).collect()
         };
-        (0..self.scenario.tracks.len()).map(of_track).collect()
+        let starts = simulated.perturbed.iter().map(|own| Some(own.as_ref()?[entry])).collect();
+        Replicates { runs: if runs.len() > 1 { runs } else { Vec::new() }, starts }
     }
+}
+
+fn notes(simulated: &Simulated) -> Vec<String> {
+    let (first, mut notes) = (&simulated.episodes[0], Vec::new());
+    if first.zero.is_none() {
+        notes.push(
+            "it never left its rest pose, so it has no onset and is scored from its start".into(),
+        );
+    } else if let late @ 1.. = first.beyond_end {
+        notes.push(format!("the last {late} samples come after the simulation ends, and are compared with its last pose"));
+    }
+    if let lost @ 1.. = simulated.perturbed.iter().filter(|own| own.is_none()).count() {
+        notes.push(format!("{lost} of {} perturbed starts diverged", simulated.perturbed.len()));
+    }
+    notes
 }

@@ -1,236 +1,253 @@
-//! Rolls experiments out as a study's ground truth asks, and samples them like it.
+//! Simulates a study's episodes, on all threads and in batches, and compares each as it goes.
 
 use rayon::prelude::*;
 use realgap_engines::Engine;
-use realgap_model::{Result, State, Trajectory, Vector};
-use realgap_scenarios::{Align, ClosedForm, Experiment, Job, Rollout, roll_out};
+use realgap_model::{Result, State};
+use realgap_rollout::{EffortMeter, Experiment, Job, Rollout, Sensing, roll_out};
 
-use crate::align::{Alignment, Sampled};
-use crate::sensitivity::perturb;
-use crate::{Study, Truth};
+use crate::collector::{Collector, Compared, Detail};
+use crate::perturbation::perturb;
+use crate::segments::Segment;
+use crate::setup::Setup;
+use crate::study::Study;
 
-/// A simulated body this far, in m, beyond all that the real one reached has diverged.
-const ASTRAY: f64 = 10.0;
-/// How many trials one simulation does in turn, which spreads the cost of building it.
-const TRIALS_A_BUILD: usize = 32;
-/// How many trials are timed alone, to find the cost of an engine that did them in a batch.
-const TIMED_TRIALS: usize = 24;
+/// How many short segments one simulation does in turn, which spreads the cost of building it.
+const SEGMENTS_A_BUILD: usize = 32;
+/// A segment of up to this many steps is short.
+const MAX_SHORT_STEPS: f64 = 4000.0;
+/// To find the cost of an engine that worked in batches, so many segments are timed alone, each for
+/// at most so many s.
+const TIMED: (usize, f64) = (24, 30.0);
 
-/// One experiment, simulated for each case of a study: once, or once for each trial.
+/// One setup, simulated for each episode of a study.
+#[derive(Default)]
 pub struct Simulated {
-    /// Each case, sampled like its ground truth.
-    pub cases: Vec<Sampled>,
-    /// The exact poses, if the study has a closed form.
-    pub exact: Option<Sampled>,
-    /// When the first case to diverge did so, in s.
-    pub diverged_at: Option<f64>,
-    /// How many cases diverged.
-    pub diverged: usize,
-    /// The time in the first case at which the scored times begin; `None` if it has no onset.
-    pub zero: Option<f64>,
-    /// Each case's rollout. Only the first keeps its paths.
+    /// One for each of [`Study::episodes`].
+    pub episodes: Vec<Compared>,
+    /// The work and the time that each rollout took. They hold no frames.
     pub rollouts: Vec<Rollout>,
-    /// For each perturbed start, the change in each track's mean error in mm; `None` if it diverged.
-    pub perturbed: Vec<Option<Vec<f64>>>,
+    /// For each perturbed start, the change in each of the row's scores; `None` if it diverged.
+    pub(crate) perturbed: Vec<Option<Vec<f64>>>,
 }
 
-/// An experiment from its stated start, or from the perturbed start of this number.
-pub(crate) type Variant<'a> = (&'a Experiment, Option<usize>);
+impl Simulated {
+    /// When the first episode to diverge did so, in s.
+    pub fn diverged_at(&self) -> Option<f64> {
+        self.episodes.iter().find_map(|own| own.diverged_at)
+    }
+}
+
+/// A setup from its stated start, or from the perturbed start of this number.
+pub(crate) type Variant<'a> = (&'a Setup, Option<usize>);
+
+/// One segment of one variant.
+#[derive(Clone, Copy)]
+struct Piece<'a> {
+    /// The variant's number.
+    variant: usize,
+    setup: &'a Setup,
+    perturbation: Option<usize>,
+    segment: Segment,
+}
+
+/// What came of some segments in a row of one episode and variant.
+struct Done {
+    variant: usize,
+    episode: usize,
+    outcome: Result<(Compared, Vec<Rollout>)>,
+}
+
+/// Joins the neighbours that are of one episode and variant.
+fn joined(all: impl IntoIterator<Item = Done>) -> Vec<Done> {
+    let mut joined: Vec<Done> = Vec::new();
+    for next in all {
+        let same = joined
+            .last_mut()
+            .filter(|last| (last.variant, last.episode) == (next.variant, next.episode));
+        let Some(last) = same else {
+            joined.push(next);
+            continue;
+        };
+        match (&mut last.outcome, next.outcome) {
+            (Ok((compared, rollouts)), Ok((later, more))) => {
+                compared.merge(later);
+                rollouts.extend(more);
+            }
+            (Ok(_), failed) => last.outcome = failed,
+            (Err(_), _) => {}
+        }
+    }
+    joined
+}
 
 impl Study {
-    /// The scored times of a case, in s.
-    pub fn times(&self, case: usize) -> Vec<f64> {
-        match &self.truth {
-            Truth::Repeats(repeats) => repeats.times.clone(),
-            Truth::Trials(trials) => trials[case].times.clone(),
-            Truth::ClosedForm(_) | Truth::None => {
-                let count = (self.scenario.duration * self.rules.rate + 1e-6) as usize;
-                (0..=count).map(|k| k as f64 / self.rules.rate).collect()
-            }
-        }
-    }
-
-    /// The recorded poses of each case. Empty if there are no recordings.
-    pub fn recorded(&self) -> Vec<&Sampled> {
-        match &self.truth {
-            Truth::Repeats(repeats) => vec![&repeats.mean],
-            Truth::Trials(trials) => trials.iter().map(|trial| &trial.real).collect(),
-            Truth::ClosedForm(_) | Truth::None => Vec::new(),
-        }
-    }
-
-    /// The exact poses of an experiment, if the study has a closed form.
-    pub(crate) fn exact(&self, experiment: &Experiment) -> Result<Option<Sampled>> {
-        let Truth::ClosedForm(law) = self.truth else { return Ok(None) };
-        let exact =
-            ClosedForm::new(law, experiment).map_err(|error| error.within(&self.scenario.name))?;
-        let motions: Vec<_> =
-            self.times(0).iter().map(|&t| experiment.scene.motions(&exact.state_at(t))).collect();
-        let of_track = |track: usize| {
-            let pose = |all: &Vec<realgap_model::BodyMotion>| {
-                all[experiment.tracked[track]].world_from_body
-            };
-            motions.iter().map(|all| Some(experiment.as_recorded(track, &pose(all)))).collect()
-        };
-        Ok(Some((0..self.scenario.tracks.len()).map(of_track).collect()))
-    }
-
-    /// Simulates each experiment, on all threads and in batches where the engine can.
+    /// Simulates each setup. The result does not depend on the number of threads.
     pub fn simulate(
         &self,
         engine: &dyn Engine,
-        experiments: &[Experiment],
+        setups: &[Setup],
+        detail: Detail,
     ) -> Vec<Result<Simulated>> {
-        self.simulate_variants(engine, &Vec::from_iter(experiments.iter().map(|own| (own, None))))
+        self.simulate_variants(
+            engine,
+            &Vec::from_iter(setups.iter().map(|own| (own, None))),
+            detail,
+        )
     }
 
     pub(crate) fn simulate_variants(
         &self,
         engine: &dyn Engine,
         variants: &[Variant],
+        detail: Detail,
     ) -> Vec<Result<Simulated>> {
-        let cases = self.recorded().len().max(1);
-        let all: Vec<_> = variants
-            .iter()
-            .flat_map(|&variant| (0..cases).map(move |case| (variant, case)))
-            .collect();
-        let together = if cases > 1 { TRIALS_A_BUILD } else { engine.lanes() };
-        let done: Vec<_> = all
+        let pieces = Vec::from_iter(variants.iter().enumerate().flat_map(
+            |(variant, &(setup, perturbation))| {
+                self.segments.iter().map(move |&segment| Piece {
+                    variant,
+                    setup,
+                    perturbation,
+                    segment,
+                })
+            },
+        ));
+        let is_short = |own: &Piece| {
+            own.segment.span[1] - own.segment.span[0]
+                <= MAX_SHORT_STEPS * own.setup.experiments[0].dt
+        };
+        let together = match self.reference.by_torque {
+            true => 1,
+            false if self.segments.len() > 1 && pieces.iter().all(is_short) => SEGMENTS_A_BUILD,
+            false => engine.lanes(),
+        };
+        let done: Vec<_> = pieces
             .par_chunks(together)
-            .flat_map_iter(|some| self.simulate_cases(engine, some))
+            .flat_map_iter(|some| joined(self.compare(engine, some, detail)))
             .collect();
-        let mut done = done.into_iter();
-        let gather = |_| {
-            let mine: Vec<_> = done.by_ref().take(cases).collect();
-            let mut mine = mine.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
-            let first = mine.next().expect("at least one case");
-            Ok(mine.fold(first, |mut all, next| {
-                all.cases.extend(next.cases);
-                all.rollouts.extend(next.rollouts);
-                all.diverged_at = all.diverged_at.or(next.diverged_at);
-                all.diverged += next.diverged;
-                all
-            }))
-        };
-        variants.iter().map(gather).collect()
-    }
-
-    fn roll_out(&self, engine: &dyn Engine, cases: &[(Variant, usize)]) -> Vec<Result<Rollout>> {
-        let begin = |&((experiment, perturbation), case): &(Variant, usize)| {
-            let (mut start, duration) = match &self.truth {
-                Truth::Trials(trials) => (trials[case].start(experiment), trials[case].duration()),
-                _ => (experiment.start.clone(), experiment.duration),
-            };
-            if let Some(index) = perturbation {
-                perturb(&mut start, &experiment.scene, index, self.seed);
+        let mut all = Vec::from_iter(variants.iter().map(|_| Ok(Simulated::default())));
+        for Done { variant, outcome, .. } in joined(done) {
+            match (&mut all[variant], outcome) {
+                (Ok(simulated), Ok((compared, rollouts))) => {
+                    simulated.episodes.push(compared);
+                    simulated.rollouts.extend(rollouts);
+                }
+                (Ok(_), Err(error)) => all[variant] = Err(error),
+                (Err(_), _) => {}
             }
-            (start, duration)
-        };
-        let starts: Vec<(State, f64)> = cases.iter().map(begin).collect();
-        let jobs = cases.iter().zip(&starts).map(|(case, (start, duration))| Job {
-            start,
-            duration: *duration,
-            ..case.0.0.into()
-        });
-        roll_out(engine, &mut Vec::from_iter(jobs))
+        }
+        all
     }
 
-    fn simulate_cases(
-        &self,
-        engine: &dyn Engine,
-        cases: &[(Variant, usize)],
-    ) -> Vec<Result<Simulated>> {
-        let sample = |(rollout, &((experiment, _), case)): (Result<Rollout>, _)| {
-            let mut rollout = rollout?;
-            let paths = Experiment::record(experiment, &rollout.paths);
-            let mut simulated =
-                self.sample(case, &paths, self.exact(experiment)?, rollout.diverged_at);
-            if case > 0 {
-                rollout.paths = Vec::new();
-            }
-            simulated.rollouts.push(rollout);
-            Ok(simulated)
-        };
-        self.roll_out(engine, cases).into_iter().zip(cases).map(sample).collect()
+    fn experiment_of<'a>(&self, piece: &Piece<'a>) -> &'a Experiment {
+        &piece.setup.experiments[self.condition_of[piece.segment.episode]]
     }
 
-    /// Lays one case's simulated tracks on the grid of its ground truth.
-    pub(crate) fn sample(
-        &self,
-        case: usize,
-        paths: &[Trajectory],
-        exact: Option<Sampled>,
-        blew_up: Option<f64>,
-    ) -> Simulated {
-        let times = self.times(case);
-        let (zero, sampled) = if let Truth::Repeats(_) = self.truth {
-            let alignment = Alignment::of(paths, [0.0; 2], self.rules.onset_distance);
-            let zero = if self.rules.align == Align::Onset { alignment.onset } else { Some(0.0) };
-            (zero, alignment.sample(paths, zero.unwrap_or(0.0), &times))
+    fn start_of(&self, piece: &Piece) -> State {
+        let (experiment, Segment { episode, span, is_first }) =
+            (self.experiment_of(piece), piece.segment);
+        let mut start = if self.reference.trials {
+            let mut rules = piece.setup.start;
+            rules.at_rest &= is_first;
+            self.episodes()[episode].state_at(span[0], experiment, rules)
         } else {
-            (
-                Some(0.0),
-                paths.iter().map(|path| times.iter().map(|&t| path.at(t)).collect()).collect(),
+            experiment.start.clone()
+        };
+        piece
+            .perturbation
+            .inspect(|&index| perturb(&mut start, &experiment.scene, index, self.seed));
+        start
+    }
+
+    fn job<'a>(&'a self, piece: &Piece<'a>, start: &'a State) -> Job<'a> {
+        let (experiment, [from, until]) = (self.experiment_of(piece), piece.segment.span);
+        // An effort is known only once its step is done.
+        let further = if experiment.sensing == Sensing::Effort { experiment.dt } else { 0.0 };
+        let (start_time, duration) =
+            if self.reference.trials { (from, until - from) } else { (0.0, experiment.duration) };
+        let commands = self.episodes()[piece.segment.episode].commands();
+        Job { start, start_time, duration: duration + further, commands, ..experiment.into() }
+    }
+
+    fn compare(&self, engine: &dyn Engine, pieces: &[Piece], detail: Detail) -> Vec<Done> {
+        let done = |piece: &Piece, outcome| Done {
+            variant: piece.variant,
+            episode: piece.segment.episode,
+            outcome,
+        };
+        if self.reference.by_torque {
+            let compare = |piece: &Piece| {
+                let experiment = self.experiment_of(piece);
+                let mut meter = EffortMeter::new(engine, experiment)?;
+                Ok((
+                    self.compare_efforts(&mut meter, experiment, piece.segment, detail)?,
+                    Vec::new(),
+                ))
+            };
+            return pieces.iter().map(|piece| done(piece, compare(piece))).collect();
+        }
+        let starts = Vec::from_iter(pieces.iter().map(|piece| self.start_of(piece)));
+        let mut collectors = Vec::from_iter(pieces.iter().map(|piece| {
+            Collector::new(
+                self,
+                &self.truth_of(piece.setup)[piece.segment.episode],
+                piece.segment,
+                detail,
+            )
+        }));
+        let mut observers =
+            Vec::from_iter(collectors.iter_mut().zip(pieces).map(|(collector, piece)| {
+                move |frames: &Rollout| collector.observe(self.experiment_of(piece), frames)
+            }));
+        let jobs = pieces.iter().zip(&starts).zip(&mut observers);
+        let jobs = jobs.map(|((piece, start), observer)| Job {
+            observer: Some(observer),
+            ..self.job(piece, start)
+        });
+        let rollouts = roll_out(engine, &mut Vec::from_iter(jobs));
+        let finish = |((piece, collector), rollout): ((&Piece, Collector), Result<Rollout>)| {
+            done(
+                piece,
+                rollout.map(|rollout| {
+                    let tracks = self.experiment_of(piece).record(&rollout.paths);
+                    let compared = collector.finish(&tracks, &rollout.joints, rollout.diverged_at);
+                    (
+                        compared,
+                        vec![Rollout { paths: Vec::new(), joints: Default::default(), ..rollout }],
+                    )
+                }),
             )
         };
-        let diverged_at = self.went_astray(case, paths, exact.as_ref()).or(blew_up);
-        Simulated {
-            cases: vec![sampled],
-            exact,
-            diverged_at,
-            diverged: diverged_at.iter().len(),
-            zero,
-            rollouts: Vec::new(),
-            perturbed: Vec::new(),
-        }
+        pieces.iter().zip(collectors).zip(rollouts).map(finish).collect()
     }
 
-    /// When a track first is further from its start than the real one ever is, by a wide margin.
-    fn went_astray(
-        &self,
-        case: usize,
-        paths: &[Trajectory],
-        exact: Option<&Sampled>,
-    ) -> Option<f64> {
-        let real = match &self.truth {
-            Truth::Repeats(repeats) => &repeats.mean,
-            Truth::Trials(trials) => &trials[case].real,
-            Truth::ClosedForm(_) | Truth::None => exact?,
-        };
-        let times = paths.iter().zip(real).filter_map(|(path, real)| {
-            let places: Vec<Vector> =
-                real.iter().flatten().map(|pose| pose.translation.vector).collect();
-            let reach = places.iter().map(|place| (place - places[0]).norm()).fold(0.0, f64::max);
-            let start = path.poses[0].translation.vector;
-            let astray = |(_, pose): &(f64, &realgap_model::Pose)| {
-                (pose.translation.vector - start).norm() > reach + ASTRAY
-            };
-            path.samples().find(astray).map(|(time, _)| time)
-        });
-        times.reduce(f64::min)
-    }
-
-    /// Seconds of one core for each simulated second in a single rollout. If `done` were stepped in
-    /// batches, some are done again alone.
-    pub(crate) fn cost(
-        &self,
-        engine: &dyn Engine,
-        experiment: &Experiment,
-        done: &[Rollout],
-    ) -> f64 {
-        let seconds = |rollout: &Rollout| {
-            if engine.runs_in_process() { rollout.thread_seconds } else { rollout.seconds }
-        };
+    /// Seconds of one core for each simulated second in a single rollout; `None` if nothing is rolled
+    /// out. If the rollouts were stepped in batches, some are done again alone.
+    pub fn cost(&self, engine: &dyn Engine, setup: &Setup, simulated: &Simulated) -> Option<f64> {
+        let seconds =
+            |own: &Rollout| if engine.runs_in_process() { own.thread_seconds } else { own.seconds };
         let per_second = |rollouts: &[Rollout]| {
             let steps: usize = rollouts.iter().map(|rollout| rollout.steps).sum();
-            rollouts.iter().map(seconds).sum::<f64>() / (steps.max(1) as f64 * experiment.dt)
+            (steps > 0).then(|| {
+                rollouts.iter().map(seconds).sum::<f64>() / (steps as f64 * setup.experiments[0].dt)
+            })
         };
-        if done.iter().all(|rollout| rollout.worlds == 1) {
-            return per_second(done);
+        if simulated.rollouts.iter().all(|rollout| rollout.worlds == 1) {
+            return per_second(&simulated.rollouts);
         }
-        let cases = (0..done.len()).step_by(done.len().div_ceil(TIMED_TRIALS));
-        per_second(&Vec::from_iter(
-            cases.flat_map(|case| self.roll_out(engine, &[((experiment, None), case)])).flatten(),
-        ))
+        let alone = |&segment: &Segment| {
+            let piece = Piece { variant: 0, setup, perturbation: None, segment };
+            let (start, mut ignore) = (self.start_of(&piece), |_: &Rollout| {});
+            let job = self.job(&piece, &start);
+            roll_out(
+                engine,
+                &mut [Job {
+                    duration: job.duration.min(TIMED.1),
+                    observer: Some(&mut ignore),
+                    ..job
+                }],
+            )
+        };
+        let timed = self.segments.iter().step_by(self.segments.len().div_ceil(TIMED.0));
+        per_second(&Vec::from_iter(timed.flat_map(alone).flatten()))
     }
 }

@@ -58,6 +58,11 @@ impl Error {
     }
 }
 
+/// Refuses input for which `condition` does not hold.
+pub fn require(condition: bool, otherwise: impl Into<String>) -> Result<()> {
+    if condition { Ok(()) } else { Err(Error::Input(otherwise.into())) }
+}
+
 /// The one of `known` most like `name`. A dotted name also matches by its last part.
 pub fn nearest_name<S: AsRef<str>>(
     name: &str,

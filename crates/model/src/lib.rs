@@ -1,34 +1,36 @@
-//! What every other realgap crate agrees on: the engine-neutral [`Scene`], the [`Trajectory`] of
-//! a body, named [`Parameter`]s and the one [`Error`] type.
+//! What every other realgap crate agrees on: the engine-neutral [`Scene`], measured [`Channel`]s,
+//! named [`Parameter`]s and the one [`Error`] type.
 //!
 //! Units are SI. A pose named `a_from_b` maps coordinates in frame `b` to frame `a`.
 
+mod binder;
+mod channel;
 pub mod checksum;
 mod clearance;
 mod error;
+mod geometry;
 mod inertia;
 mod kinematics;
+mod momentum;
 mod parameter;
+mod parts;
+mod progress;
 mod scene;
 mod shape;
+mod signal;
 mod trajectory;
-mod urdf;
 
+pub use binder::{Assignment, Binder, Layout, ParameterId, Spec};
+pub use channel::{Channel, Quantity};
 pub use clearance::PlacedShape;
-pub use error::{Error, Result, nearest_name};
+pub use error::{Error, Result, nearest_name, require};
+pub use geometry::{Pose, Rotation, Vector, pose_values};
 pub use inertia::Inertia;
 pub use kinematics::{BodyMotion, Contact, JointState, State};
-pub use parameter::{
-    Binder, Cause, Domain, Parameter, Registry, Spread, Value, Values, overridden,
-};
-pub use scene::{Body, Collider, Drive, Joint, JointKind, Material, Mimic, Motor, Scene};
+pub use parameter::{Cause, Domain, Parameter, Prior, Registry, Value, Values, overridden};
+pub use parts::{jointed_parts, touching_parts};
+pub use progress::Progress;
+pub use scene::{Body, Collider, Drive, Feedback, Joint, JointKind, Material, Mimic, Motor, Scene};
 pub use shape::{Hull, Shape};
-pub use trajectory::Trajectory;
-pub use urdf::{Problem, Rating, Robot, load_hulls};
-
-/// A rigid transform, in metres.
-pub type Pose = nalgebra::Isometry3<f64>;
-/// A rotation.
-pub type Rotation = nalgebra::UnitQuaternion<f64>;
-/// A vector in three dimensions.
-pub type Vector = nalgebra::Vector3<f64>;
+pub use signal::{Column, Signal, Timeline};
+pub use trajectory::{SAME_INSTANT, Trajectory};

@@ -1,5 +1,4 @@
-//! Named parameters. Code declares each one where it reads it, through a [`Binder`], so the
-//! [`Registry`] can never list a parameter that nothing uses.
+//! Named parameters, their values and their priors.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -46,11 +45,13 @@ pub enum Domain {
 
 /// One standard deviation of what we believe of a parameter before any fit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Spread {
+pub enum Prior {
     /// Plus or minus this much.
-    Plus(f64),
+    Normal(f64),
     /// Times or divided by this factor. The parameter must be positive.
-    Times(f64),
+    LogNormal(f64),
+    /// Times or divided by 2.5 if the parameter is positive. If it is 0, plus this much.
+    Magnitude(f64),
 }
 
 /// The kind of modelling error that a parameter can mend.
@@ -89,7 +90,7 @@ pub struct Parameter {
     /// What it can mend.
     pub cause: Cause,
     /// Its prior. Without one, a fit uses a quarter of its range.
-    pub spread: Option<Spread>,
+    pub prior: Option<Prior>,
 }
 
 impl Value {
@@ -143,7 +144,7 @@ impl fmt::Display for Domain {
 impl Parameter {
     fn new(name: impl Into<String>, default: Value, domain: Domain) -> Self {
         let (name, unit, help) = (name.into(), String::new(), String::new());
-        Self { name, unit, help, default, domain, cause: Cause::Numerics, spread: None }
+        Self { name, unit, help, default, domain, cause: Cause::Numerics, prior: None }
     }
 
     /// A real number within `bounds`.
@@ -173,8 +174,8 @@ impl Parameter {
     }
 
     /// With what it can mend and its prior.
-    pub fn fits(self, cause: Cause, spread: Spread) -> Self {
-        Self { cause, spread: Some(spread), ..self }
+    pub fn fits(self, cause: Cause, prior: Prior) -> Self {
+        Self { cause, prior: Some(prior), ..self }
     }
 
     /// Refuses a value outside the domain.
@@ -243,66 +244,5 @@ impl Registry {
 impl Extend<Parameter> for Registry {
     fn extend<I: IntoIterator<Item = Parameter>>(&mut self, parameters: I) {
         parameters.into_iter().for_each(|parameter| self.declare(parameter));
-    }
-}
-
-/// Declares parameters and gives their chosen values, in one call each.
-/// A value of the wrong kind counts as absent, so check values with the [`Registry`] first.
-#[derive(Debug)]
-pub struct Binder<'a> {
-    values: &'a Values,
-    declared: Vec<Parameter>,
-}
-
-impl<'a> Binder<'a> {
-    /// A binder over these chosen values.
-    pub fn new(values: &'a Values) -> Self {
-        Self { values, declared: Vec::new() }
-    }
-
-    /// The parameters that `read` declares.
-    pub fn declared_by<R>(read: impl FnOnce(&mut Binder) -> R) -> Vec<Parameter> {
-        let defaults = Values::new();
-        let mut binder = Binder::new(&defaults);
-        read(&mut binder);
-        binder.declared
-    }
-
-    /// The parameters declared so far, each with its chosen value as its default.
-    pub fn into_declared(self) -> Vec<Parameter> {
-        self.declared
-    }
-
-    /// The value of a parameter of any kind.
-    pub fn value(&mut self, parameter: Parameter) -> Value {
-        let same_kind = |value: &&Value| {
-            std::mem::discriminant(*value) == std::mem::discriminant(&parameter.default)
-        };
-        let chosen = self.values.get(&parameter.name).filter(same_kind);
-        let value = chosen.unwrap_or(&parameter.default).clone();
-        self.declared.push(Parameter { default: value.clone(), ..parameter });
-        value
-    }
-
-    /// The value of a [`Parameter::real`].
-    pub fn real(&mut self, parameter: Parameter) -> f64 {
-        self.value(parameter).number().expect("a numeric parameter")
-    }
-
-    /// The value of a [`Parameter::whole`].
-    pub fn whole(&mut self, parameter: Parameter) -> usize {
-        self.real(parameter) as usize
-    }
-
-    /// The value of a [`Parameter::switch`].
-    pub fn switch(&mut self, parameter: Parameter) -> bool {
-        self.value(parameter) == Value::Switch(true)
-    }
-
-    /// Declares a choice among `options`, the first being the default, and gives the chosen one.
-    pub fn choice<T: Clone>(&mut self, name: &str, options: &[(&str, T)], help: &str) -> T {
-        let words: Vec<&str> = options.iter().map(|option| option.0).collect();
-        let chosen = self.value(Parameter::choice(name, &words).help(help)).to_string();
-        options.iter().find(|option| option.0 == chosen).unwrap_or(&options[0]).1.clone()
     }
 }

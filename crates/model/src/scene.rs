@@ -6,6 +6,9 @@ use serde::Serialize;
 
 use crate::{Inertia, Pose, Shape, Vector};
 
+/// A joint that is slower than this, in rad/s or m/s, is at rest.
+const STILL: f64 = 1e-6;
+
 /// Bodies, joints, shapes, contact materials and motors: all that is fixed during a rollout.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scene {
@@ -19,6 +22,8 @@ pub struct Scene {
     pub pair_materials: BTreeMap<(usize, usize), Material>,
     /// The motors, in the order of their commands.
     pub motors: Vec<Motor>,
+    /// The feedback of those effort motors that are servos, by the motor's number.
+    pub servos: BTreeMap<usize, Feedback>,
 }
 
 /// A rigid body and the joint that holds it to its parent.
@@ -123,6 +128,25 @@ pub struct Motor {
     pub max_effort: f64,
 }
 
+/// The feedback of a servo: effort = command − stiffness × q − damping × v, clipped to the effort
+/// limit. q is the joint's position at the start of the step, and v its velocity at the end.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Feedback {
+    /// In N·m/rad or N/m.
+    pub stiffness: f64,
+    /// In N·m·s/rad or N·s/m.
+    pub damping: f64,
+}
+
+impl Joint {
+    /// The effort that its viscous and dry friction take at this velocity. Dry friction at rest
+    /// counts as 0.
+    pub fn losses(&self, velocity: f64) -> f64 {
+        let dry = if velocity.abs() > STILL { self.friction.copysign(velocity) } else { 0.0 };
+        self.damping * velocity + dry
+    }
+}
+
 impl Body {
     /// A body without a parent: one shape, filled evenly with `mass` kg.
     pub fn solid(
@@ -169,6 +193,16 @@ impl Scene {
             carrier = fixed.parent;
         }
         (carrier, carrier_from_body)
+    }
+
+    /// A body, its parent, and so on up to the root of its tree.
+    pub fn chain(&self, body: usize) -> impl Iterator<Item = usize> + Clone {
+        std::iter::successors(Some(body), |&body| self.bodies[body].parent)
+    }
+
+    /// The free body that carries `body`, which may be that body itself.
+    pub fn free_root(&self, body: usize) -> Option<usize> {
+        self.chain(body).find(|&own| self.bodies[own].joint.kind == JointKind::Free)
     }
 
     /// Each body's mass properties with those of all that is welded to it; zero for a welded body.

@@ -3,7 +3,7 @@
 use crate::{Pose, Rotation};
 
 /// Times this close, in s, are the same instant.
-const SAME_INSTANT: f64 = 1e-9;
+pub const SAME_INSTANT: f64 = 1e-9;
 
 /// One body's poses at strictly increasing times. Samples that were lost are simply absent.
 #[derive(Clone, Debug, PartialEq)]

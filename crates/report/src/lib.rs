@@ -51,7 +51,8 @@ fn redraws(results: &Results, out: &Path) -> bool {
         then.rows.iter().all(|old| {
             let mut rows = now.clone().flat_map(|now| &now.rows);
             rows.any(|new| {
-                (&new.engine, &new.params, &new.scores) == (&old.engine, &old.params, &old.scores)
+                (&new.engine, &new.params, &new.scores, &new.joint_scores)
+                    == (&old.engine, &old.params, &old.scores, &old.joint_scores)
             })
         })
     };

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use realgap_model::checksum::fingerprint;
 
 /// Leaves room for a hash and a suffix within the 255 bytes that file systems allow.
-const LONGEST_STEM: usize = 200;
+const MAX_STEM_LENGTH: usize = 200;
 
 /// A safe, readable file name from users' names, joined by `_`.
 ///
@@ -19,13 +19,13 @@ pub fn file_stem(parts: &[&str]) -> String {
     let ordinary = |c: char| c.is_alphanumeric() || c == '-';
     let joined = parts.join("_");
     let plain = |part: &&str| !part.is_empty() && part.chars().all(ordinary);
-    if parts.iter().all(plain) && (1..=LONGEST_STEM).contains(&joined.len()) {
+    if parts.iter().all(plain) && (1..=MAX_STEM_LENGTH).contains(&joined.len()) {
         return joined;
     }
     let readable = |part: &&str| {
         let words = part.split(|c| !ordinary(c) && c != '_').filter(|word| !word.is_empty());
         let words = words.collect_vec().join("-");
-        let kept = &words[..words.floor_char_boundary(LONGEST_STEM / parts.len())];
+        let kept = &words[..words.floor_char_boundary(MAX_STEM_LENGTH / parts.len())];
         if kept.is_empty() { "unnamed".to_owned() } else { kept.to_owned() }
     };
     format!("{}.{}", parts.iter().map(readable).join("_"), &fingerprint(&parts)[..8])

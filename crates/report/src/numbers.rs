@@ -26,6 +26,11 @@ pub fn mm(value: f64) -> String {
     if value.abs() < 1.0 { significant(value, 2) } else { fixed(value, 1) }
 }
 
+/// An error in this unit: mm as [`mm`] does, and any other to three digits.
+pub fn amount(value: f64, unit: &str) -> String {
+    if unit == "mm" { mm(value) } else { significant(value, 3) }
+}
+
 /// An interval, with each end shown by `show`.
 pub fn span([low, high]: [f64; 2], show: impl Fn(f64) -> String) -> String {
     format!("{} to {}", show(low), show(high))

@@ -18,7 +18,7 @@ const SCRIPTS: [&str; 3] = [
 
 pub fn render(results: &Results, plots: &[Plot]) -> String {
     let (details, palette) = (sections::details(results), Palette::of(results));
-    let title = format!("realgap {}", printable(&results.command));
+    let title = format!("realgap {}", results.command.name());
     let page = html! {
         (DOCTYPE)
         html lang="en" {

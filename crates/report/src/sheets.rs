@@ -1,7 +1,9 @@
 //! The CSV files. Numbers keep every digit, and only `sweep.csv` and `bench.csv` hold timings.
 
 use realgap_model::Value;
-use realgap_results::{Bench, Results, Row, ScenarioResult, Success, Sweep, Transfer};
+use realgap_results::{
+    Bench, EpisodeScore, Results, Row, ScenarioResult, Status, Success, Sweep, Transfer,
+};
 
 use crate::folder::File;
 use crate::names::printable;
@@ -10,9 +12,10 @@ use crate::sections::{final_successes, mode_name, percent_of_width, reference_na
 const SUMMARY: &str = "scenario,engine,params,body,status,reference,samples,accumulated_m,mean_mm,\
     final_mm,mean_deg,floor_mm,ci_low_mm,ci_high_mm,rms_mm,max_mm,percent_of_width,\
     accumulated_deg,rms_deg,max_deg,final_deg,floor_deg,diverged_at_s,penetration_mm,lift_mm,\
-    residual_mm_per_s,energy_drift_j,runs,align,fitted_on_reference,note,missed,unconverged";
+    residual_mm_per_s,energy_drift_j,runs,align,fitted_on_reference,note,missed,unconverged,\
+    channel,unit,mean,rms,max,ci_low,ci_high";
 const SWEEP: &str =
-    "scenario,cell,engine,status,mean_mm,cost_s_per_s,iterations,unconverged,pareto";
+    "scenario,cell,engine,status,mean_mm,cost_s_per_s,iterations,unconverged,pareto,error,unit";
 const BENCH: &str = "scenario,engine,mode,dt,steps_per_s,mean_mm,times_mujoco,overhead,settings";
 const SCALING: &str = "axis,engine,size,steps_per_s";
 const TRANSFER: &str = "method,seeds,success_rate,ci_low,ci_high,real_episodes,evidence";
@@ -24,6 +27,14 @@ pub fn all(results: &Results) -> csv::Result<Vec<File>> {
     if !results.scenarios.is_empty() {
         let lines = results.scenarios.iter().flat_map(|scenario| summary(scenario, varied));
         files.push(sheet("summary.csv", SUMMARY, varied, lines)?);
+    }
+    if results.scenarios.iter().any(|scenario| !scenario.episodes.is_empty()) {
+        files.push(sheet(
+            "episodes.csv",
+            SUMMARY,
+            &["episode".into()],
+            results.scenarios.iter().flat_map(episodes),
+        )?);
     }
     if let Some(sweep) = &results.sweep {
         let lines = results.scenarios.iter().flat_map(|scenario| costs(scenario, sweep));
@@ -76,31 +87,77 @@ fn varied_values<'a>(row: &'a Row, varied: &'a [String]) -> impl Iterator<Item =
 }
 
 fn summary(scenario: &ScenarioResult, varied: &[String]) -> impl Iterator<Item = Vec<String>> {
-    let reference = &scenario.reference;
-    let lines = itertools::iproduct!(&scenario.rows, scenario.bodies.iter().enumerate());
-    lines.map(move |(row, (index, body))| {
-        let (score, audit) = (row.scores.get(index), row.audit);
+    scenario.rows.iter().flat_map(move |row| {
+        channels(scenario, row)
+            .map(move |line| line.into_iter().chain(varied_values(row, varied)).collect())
+    })
+}
+
+/// The lines of each row and episode, as if that episode were the row's only one.
+fn episodes(scenario: &ScenarioResult) -> Vec<Vec<String>> {
+    let mut lines = Vec::new();
+    for row in &scenario.rows {
+        for (index, name) in scenario.episodes.iter().enumerate() {
+            let EpisodeScore { scores, joint_scores, diverged_at } =
+                row.episodes.get(index).cloned().unwrap_or_default();
+            let status = match row.status {
+                Status::Diverged if diverged_at.is_none() && !row.episodes.is_empty() => Status::Ok,
+                status => status,
+            };
+            let note = row.note.clone().filter(|_| row.episodes.is_empty());
+            let (fitted_on_reference, bare) =
+                (row.fitted_on_reference, Row::new(&row.engine, row.params.clone()));
+            let alone = Row {
+                status,
+                scores,
+                joint_scores,
+                diverged_at,
+                note,
+                fitted_on_reference,
+                ..bare
+            };
+            lines.extend(channels(scenario, &alone).map(|line| [line, vec![text(name)]].concat()));
+        }
+    }
+    lines
+}
+
+/// A line for each tracked body, and then for each channel of the joints.
+fn channels(scenario: &ScenarioResult, row: &Row) -> impl Iterator<Item = Vec<String>> {
+    let (reference, tracks) = (&scenario.reference, scenario.bodies.len());
+    (0..tracks + scenario.joints.len()).map(move |index| {
+        let (body, score, audit) = (scenario.bodies.get(index), row.scores.get(index), row.audit);
+        let joint =
+            index.checked_sub(tracks).map(|own| (&scenario.joints[own], row.joint_scores.get(own)));
+        let (name, channel, unit) = match joint {
+            Some((own, _)) => (own.name(), own.quantity.name(), &own.unit[..]),
+            None => (&scenario.bodies[index].name[..], "pose", "mm"),
+        };
+        let of_pose = score.map(|s| (s.samples, [s.mean_mm, s.rms_mm, s.max_mm], s.interval_mm));
+        let of_any = of_pose.or(joint
+            .and_then(|own| own.1)
+            .map(|s| (s.samples, [s.mean, s.rms, s.max], s.interval)));
         let interval = score.and_then(|s| s.interval_mm);
-        let names = [&scenario.name, &row.engine, &row.params, &body.name];
-        let mut line = Vec::from(names.map(|name| text(name)));
+        let mut line =
+            Vec::from([&scenario.name, &row.engine, row.params.as_str(), name].map(text));
         line.extend([status_name(row.status), reference_name(reference.kind)].map(text));
-        line.push(score.map_or(String::new(), |s| s.samples.to_string()));
+        line.push(of_any.map_or(String::new(), |own| own.0.to_string()));
         let figures = [
             score.map(|s| s.accumulated_m),
             score.map(|s| s.mean_mm),
             score.map(|s| s.final_mm),
             score.and_then(|s| s.mean_deg),
-            body.floor_mm,
+            body.and_then(|own| own.floor_mm),
             interval.map(|[low, _]| low),
             interval.map(|[_, high]| high),
             score.map(|s| s.rms_mm),
             score.map(|s| s.max_mm),
-            score.and_then(|s| percent_of_width(body, s)),
+            score.and_then(|s| percent_of_width(body?, s)),
             score.and_then(|s| s.accumulated_deg),
             score.and_then(|s| s.rms_deg),
             score.and_then(|s| s.max_deg),
             score.and_then(|s| s.final_deg),
-            body.floor_deg,
+            body.and_then(|own| own.floor_deg),
             row.diverged_at,
             audit.and_then(|a| a.penetration_mm),
             audit.and_then(|a| a.lift_mm),
@@ -109,11 +166,13 @@ fn summary(scenario: &ScenarioResult, varied: &[String]) -> impl Iterator<Item =
         ];
         line.extend(figures.map(number));
         let (fitted, note) = (row.fitted_on_reference.to_string(), row.note.clone());
-        let words = [&reference.selection, &reference.align, &fitted, &note.unwrap_or_default()];
-        line.extend(words.map(|words| text(words)));
+        let words =
+            [reference.selection.name(), &reference.align, &fitted, &note.unwrap_or_default()];
+        line.extend(words.map(text));
         line.push(score.map_or(String::new(), |s| s.missed_mm.is_some().to_string()));
-        line.push(number(row.unconverged));
-        line.extend(varied_values(row, varied));
+        line.extend([number(row.unconverged), text(channel), text(unit)]);
+        line.extend([0, 1, 2].map(|k| number(of_any.map(|own| own.1[k]))));
+        line.extend([0, 1].map(|end| number(of_any.and_then(|own| Some(own.2?[end])))));
         line
     })
 }
@@ -124,8 +183,12 @@ fn costs(scenario: &ScenarioResult, sweep: &Sweep) -> impl Iterator<Item = Vec<S
         let cell = row.cell.map_or(String::new(), |cell| cell.to_string());
         let names = [&scenario.name, &cell, &row.engine, status_name(row.status)];
         let mut line = Vec::from(names.map(text));
-        line.extend([row.error(), row.cost, row.iterations, row.unconverged].map(number));
+        let (unit, error) = (scenario.measure().unit, row.error());
+        line.extend(
+            [error.filter(|_| unit == "mm"), row.cost, row.iterations, row.unconverged].map(number),
+        );
         line.push(front.iter().any(|kept| std::ptr::eq(*kept, row)).to_string());
+        line.extend([number(error), text(unit)]);
         line.extend(varied_values(row, &sweep.varied));
         line
     })

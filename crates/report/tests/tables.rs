@@ -96,13 +96,13 @@ fn a_calibration_gives_ties_warnings_causes_and_corrections() {
         trades_with: vec!["lag".into()],
     };
     let [scenario, body] = ["slide", "box"].map(String::from);
-    let left_out = LeftOut { scenario, body, nominal_mm: Some(18.0), mean_mm: None };
+    let left_out = LeftOut { scenario, body, unit: "mm".into(), nominal: Some(18.0), fitted: None };
     let fit = |engine: &str| Fit {
         engine: engine.into(),
         evaluations: 90,
         out_of_budget: false,
         kept_start: false,
-        loss_mm: [18.0, 2.0],
+        loss: [18.0, 2.0],
         parameters: vec![latency.clone()],
         left_out: vec![left_out.clone()],
     };
@@ -113,10 +113,11 @@ fn a_calibration_gives_ties_warnings_causes_and_corrections() {
         engine: "pgs".into(),
         scenario: "slide".into(),
         body: "box".into(),
-        gap_mm: 18.0,
-        shares_mm: vec![(Cause::Frames, -2.0), (Cause::Timing, 18.0)],
-        noise_mm: Some(1.0),
-        unexplained_mm: 1.0,
+        unit: "mm".into(),
+        gap: 18.0,
+        shares: vec![(Cause::Frames, -2.0), (Cause::Timing, 18.0)],
+        noise: Some(1.0),
+        unexplained: 1.0,
     });
     results.corrections.push(Correction {
         scenario: "slide".into(),
@@ -174,7 +175,7 @@ fn a_benchmark_shows_the_error_beside_the_speed() {
     let points = vec![(2.0, 3e6), (30.0, 2e5)];
     let scaling = vec![Scaling { axis: "joints".into(), engine: "pgs".into(), points }];
     let bench = Bench { hardware: "a laptop".into(), speeds, scaling, notes: Vec::new() };
-    let results = Results { bench: Some(bench), ..Results::new("bench", 0) };
+    let results = Results { bench: Some(bench), ..Results::new(Command::Bench, 0) };
     assert_has(&printed(&results), &["pgs batch 1.00 3.20M 18.9 22.7", "pgs 3.00M 200k"]);
     let out = written(&results);
     assert_has(&read(&out, "bench.csv"), &["slide,pgs,batch,0.001,3.2e6,22.7"]);

@@ -11,7 +11,7 @@ use crate::{Results, Row, ScenarioResult};
 pub struct Tolerance {
     /// A share, such as 0.05.
     pub relative: f64,
-    /// In mm for position, and degrees for orientation.
+    /// In mm for position, degrees for orientation, and thousandths of its SI unit for a joint.
     pub absolute: f64,
 }
 
@@ -61,7 +61,7 @@ fn growth(
     tolerance: Tolerance,
 ) -> Vec<Growth> {
     let place = format!("{}, {} ({})", now.name, row.engine, row.params);
-    if row.scores.is_empty() && !old.scores.is_empty() {
+    if row.error().is_none() && old.error().is_some() {
         let change = format!("it had a score, and is now {:?}", row.status).to_lowercase();
         return vec![Growth { place, change }];
     }
@@ -80,6 +80,19 @@ fn growth(
                 let change = format!("mean error grew from {before:.2}{unit} to {after:.2}{unit}");
                 grown.push(Growth { place: format!("{place}, {}", body.name), change });
             }
+        }
+    }
+    for ((channel, score), old) in now.joints.iter().zip(&row.joint_scores).zip(&old.joint_scores) {
+        let (before, after, unit) = (old.error(), score.error(), &channel.unit);
+        if after - before > (before * tolerance.relative).max(tolerance.absolute / 1e3) {
+            let change = format!(
+                "{} error grew from {before:.4} {unit} to {after:.4} {unit}",
+                score.metric.name()
+            );
+            grown.push(Growth {
+                place: format!("{place}, {} {}", channel.name(), channel.quantity.name()),
+                change,
+            });
         }
     }
     grown

@@ -3,6 +3,14 @@
 use realgap_model::Cause;
 use serde::{Deserialize, Serialize};
 
+fn mm() -> String {
+    "mm".into()
+}
+
+fn is_mm(unit: &str) -> bool {
+    unit == "mm"
+}
+
 /// Some engines, each fitted to the same runs with the same budget.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
@@ -27,8 +35,9 @@ pub struct Fit {
     /// Whether the search found nothing better than its start, which is therefore kept.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub kept_start: bool,
-    /// The loss on the fit runs before and after, in mm.
-    pub loss_mm: [f64; 2],
+    /// The loss on the fit runs before and after. Each error counts in units of its channel's scale.
+    #[serde(rename = "loss_mm")]
+    pub loss: [f64; 2],
     /// What was fitted.
     pub parameters: Vec<Fitted>,
     /// How it does on a motion that it has never seen.
@@ -63,39 +72,51 @@ pub struct Fitted {
 pub struct LeftOut {
     /// The scenario.
     pub scenario: String,
-    /// The body.
+    /// The body, or a quantity of the joints.
     pub body: String,
-    /// Its mean error with nothing fitted; `None` if that diverged.
-    pub nominal_mm: Option<f64>,
-    /// Its mean error after a fit to the other scenarios alone; `None` if that diverged.
-    pub mean_mm: Option<f64>,
+    /// The unit of its figures, whose stored names end in `_mm` whatever it is.
+    #[serde(default = "mm", skip_serializing_if = "is_mm")]
+    pub unit: String,
+    /// Its error with nothing fitted; `None` if that diverged.
+    #[serde(rename = "nominal_mm")]
+    pub nominal: Option<f64>,
+    /// Its error after a fit to the other scenarios alone; `None` if that diverged.
+    #[serde(rename = "mean_mm")]
+    pub fitted: Option<f64>,
 }
 
-/// What one body's gap is made of. The shares, the noise and the rest add up to `gap_mm`.
+/// What one body's gap is made of. The shares, the noise and the rest add up to `gap`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
     /// The engine that was fitted.
     pub engine: String,
     /// The scenario.
     pub scenario: String,
-    /// The body.
+    /// The body, or a quantity of the joints.
     pub body: String,
-    /// The mean error on held-out runs before the fit.
-    pub gap_mm: f64,
+    /// The unit of its figures, whose stored names end in `_mm` whatever it is.
+    #[serde(default = "mm", skip_serializing_if = "is_mm")]
+    pub unit: String,
+    /// The error on held-out runs before the fit.
+    #[serde(rename = "gap_mm")]
+    pub gap: f64,
     /// How much of it each cause explains, averaged over the orders in which causes can be mended.
     /// `Cause::Numerics` is what halving the step size gains. A share can be negative.
-    pub shares_mm: Vec<(Cause, f64)>,
+    #[serde(rename = "shares_mm")]
+    pub shares: Vec<(Cause, f64)>,
     /// The part of what is left that the robot's own scatter accounts for. Only repeats measure it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub noise_mm: Option<f64>,
+    #[serde(rename = "noise_mm")]
+    pub noise: Option<f64>,
     /// The rest.
-    pub unexplained_mm: f64,
+    #[serde(rename = "unexplained_mm")]
+    pub unexplained: f64,
 }
 
 impl Diagnosis {
     /// The noise, if it was measured. Files may also say "not measured" with a zero.
     pub fn measured_noise(&self) -> Option<f64> {
-        self.noise_mm.filter(|&noise| noise > 0.0)
+        self.noise.filter(|&noise| noise > 0.0)
     }
 }
 

@@ -50,7 +50,11 @@ impl ScenarioResult {
 
     /// The cheapest of those.
     pub fn cheapest_like_best(&self) -> Option<&Row> {
-        let rows = self.like_best().into_iter().filter_map(cost_and_error);
+        // Scoring by torque has no cost, and so all rows are as cheap.
+        let rows = self
+            .like_best()
+            .into_iter()
+            .filter_map(|row| Some((row.cost.unwrap_or(0.0), row.error()?, row)));
         rows.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(_, _, row)| row)
     }
 }

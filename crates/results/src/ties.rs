@@ -8,6 +8,8 @@ use crate::{ReferenceKind, Row, ScenarioResult};
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 /// Nor is a lead finer than this, in mm: against recordings, and against a closed form.
 const NEGLIGIBLE_MM: [f64; 2] = [0.05, 0.01];
+/// The same for joints, in their SI unit. It is far below the step of any encoder.
+const NEGLIGIBLE_SI: f64 = 1e-6;
 
 /// How one row compares with a closer one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,11 +75,16 @@ impl ScenarioResult {
             }
             _ => row.replicates.paired_interval(&leader.replicates, error - least),
         };
+        let finest = if self.bodies.is_empty() {
+            NEGLIGIBLE_SI
+        } else {
+            NEGLIGIBLE_MM[usize::from(is_exact)]
+        };
         Some(Deficit {
             mean: error - least,
             interval,
             noise_is_known: is_exact || (self.reference.runs > 1 && unpaired.is_some()),
-            negligible: NEGLIGIBLE_MM[usize::from(is_exact)].max(NEGLIGIBLE_SHARE * least),
+            negligible: finest.max(NEGLIGIBLE_SHARE * least),
         })
     }
 
@@ -117,8 +124,12 @@ impl ScenarioResult {
             let interval = self.deficit(row, leader)?.interval?;
             Some(if std::ptr::eq(row, leader) { [0.0; 2] } else { interval })
         };
-        let behind: Vec<_> =
-            self.rows.iter().take_while(|row| row.cell.is_none()).map(behind).collect();
+        let behind: Vec<_> = self
+            .rows
+            .iter()
+            .take_while(|row| row.cell.is_none() && !row.scores.is_empty())
+            .map(behind)
+            .collect();
         self.rows.iter_mut().zip(behind).for_each(|(row, behind)| row.behind_best_mm = behind);
     }
 }

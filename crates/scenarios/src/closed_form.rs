@@ -4,35 +4,16 @@ use std::f64::consts::PI;
 
 use realgap_model::{
     BodyMotion, Error, JointKind, JointState, Material, Pose, Result, Rotation, Shape, State,
-    Vector,
+    Vector, require,
 };
-use serde::Deserialize;
+use realgap_rollout::Experiment;
 
-use crate::Experiment;
-use crate::scenario::require;
+use crate::reference_file::Formula;
 
 /// Surfaces within this distance, in m, touch.
 const TOUCHING: f64 = 1e-5;
 /// At how many times an exact motion is checked for running into something.
 const CLEARANCE_CHECKS: usize = 100;
-
-/// A motion with a known answer. It applies to the first tracked body; all others stay still.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Law {
-    /// A block on a plane, launched along its slope or on the level, under Coulomb friction.
-    Slide,
-    /// A sphere launched without spin along a level plane, which slips and then rolls.
-    Roll,
-    /// A sphere dropped on a level plane.
-    Bounce,
-    /// A body on one frictionless hinge, let go from rest.
-    Pendulum,
-    /// A body that is symmetric about its z axis, in free flight.
-    Spin,
-    /// Nothing moves.
-    Rest,
-}
 
 /// The exact motion of an experiment.
 pub struct ClosedForm {
@@ -45,21 +26,21 @@ type Motion = Box<dyn Fn(f64) -> JointState>;
 
 impl ClosedForm {
     /// Refuses an experiment that the law does not describe.
-    pub fn new(law: Law, experiment: &Experiment) -> Result<Self> {
+    pub fn new(formula: Formula, experiment: &Experiment) -> Result<Self> {
         let tracked = experiment.tracked[0];
         let body = experiment.scene.carrier(tracked).0.unwrap_or(tracked);
-        let motion = match (law, experiment.start[body]) {
-            (Law::Rest, start) => Ok(Box::new(move |_| start) as Motion),
-            (Law::Pendulum, JointState::Axis { position, .. }) => {
+        let motion = match (formula, experiment.start[body]) {
+            (Formula::Rest, start) => Ok(Box::new(move |_| start) as Motion),
+            (Formula::Pendulum, JointState::Axis { position, .. }) => {
                 pendulum(experiment, body, position)
             }
-            (Law::Spin, JointState::Free(start)) => spin(experiment, body, start),
-            (Law::Slide | Law::Roll | Law::Bounce, JointState::Free(start)) => {
-                OnPlane::new(experiment, body, start).and_then(|scene| match law {
-                    Law::Slide => {
+            (Formula::Spin, JointState::Free(start)) => spin(experiment, body, start),
+            (Formula::Slide | Formula::Roll | Formula::Bounce, JointState::Free(start)) => {
+                OnPlane::new(experiment, body, start).and_then(|scene| match formula {
+                    Formula::Slide => {
                         scene.require_upright(experiment, body).and_then(|()| scene.slide())
                     }
-                    Law::Roll => scene.roll(),
+                    Formula::Roll => scene.roll(),
                     _ => scene.bounce(),
                 })
             }
@@ -67,27 +48,27 @@ impl ClosedForm {
         };
         let exact = motion.map(|motion| Self { start: experiment.start.clone(), body, motion });
         exact
-            .and_then(|exact| exact.check_surroundings(law, experiment).map(|()| exact))
+            .and_then(|exact| exact.check_surroundings(formula, experiment).map(|()| exact))
             .map_err(|error| error.within("its closed form does not hold"))
     }
 
     /// Refuses a motion that runs into anything, and other bodies that would not stay still.
-    fn check_surroundings(&self, law: Law, experiment: &Experiment) -> Result<()> {
+    fn check_surroundings(&self, formula: Formula, experiment: &Experiment) -> Result<()> {
         let (scene, start) = (&experiment.scene, experiment.scene.motions(&self.start));
         let name = |body: usize| &scene.bodies[body].name;
-        for (body, joint) in self.start.iter().enumerate().filter(|_| law == Law::Rest) {
+        for (body, joint) in self.start.iter().enumerate().filter(|_| formula == Formula::Rest) {
             let JointState::Free(motion) = joint else { continue };
             let is_still = motion.linear.norm() + motion.angular.norm() == 0.0;
             let is_held = scene.clearance(body, &start).is_some_and(|(_, gap)| gap < TOUCHING);
             let rests = is_still && (is_held || scene.gravity == Vector::zeros());
             require(rests, format!("`{}` must start at rest, on something", name(body)))?;
         }
-        let looks = if law == Law::Rest { 0 } else { CLEARANCE_CHECKS };
+        let looks = if formula == Formula::Rest { 0 } else { CLEARANCE_CHECKS };
         for time in (0..=looks).map(|k| experiment.duration * k as f64 / CLEARANCE_CHECKS as f64) {
             let state = self.state_at(time);
             let nearest = scene.clearance(self.body, &scene.motions(&state));
             if let Some((other, _)) =
-                nearest.filter(|(_, gap)| law != Law::Rest && *gap < -TOUCHING)
+                nearest.filter(|(_, gap)| formula != Formula::Rest && *gap < -TOUCHING)
             {
                 let (body, other) = (name(self.body), name(other));
                 return Err(Error::Input(format!("`{body}` is inside `{other}` at {time:.2} s")));

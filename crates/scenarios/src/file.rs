@@ -1,10 +1,10 @@
 //! The layout of a scenario file. `docs/scenarios.md` describes it for users.
 
-use realgap_mocap::ReadOptions;
-use realgap_model::{Pose, Rotation};
+use realgap_model::{Pose, Quantity, Rotation};
+use realgap_rollout::BetweenRows;
 use serde::Deserialize;
 
-use crate::closed_form::Law;
+use crate::reference_file::ReferenceFile;
 use crate::toml_input::FlatValues;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -22,7 +22,7 @@ pub struct ScenarioFile {
     pub controller: Option<ControllerFile>,
     #[serde(default, rename = "object")]
     pub objects: Vec<ObjectFile>,
-    #[serde(rename = "track")]
+    #[serde(default, rename = "track")]
     pub tracks: Vec<Track>,
     pub reference: Option<ReferenceFile>,
     #[serde(default)]
@@ -35,7 +35,10 @@ pub struct ScenarioFile {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RobotFile {
-    pub urdf: String,
+    #[serde(alias = "urdf")]
+    pub model: String,
+    #[serde(default)]
+    pub floating: bool,
     #[serde(default)]
     pub position: [f64; 3],
     #[serde(default)]
@@ -62,19 +65,20 @@ pub struct ControllerFile {
     pub waypoints: Vec<WaypointFile>,
     pub log: Option<String>,
     #[serde(default)]
-    pub quantity: Logged,
+    pub quantity: Quantity,
+    pub law: Option<LawName>,
+    pub between_rows: Option<BetweenRows>,
+    pub off_at: Option<f64>,
     #[serde(default)]
     pub infer_corrections: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Logged {
-    #[default]
-    Position,
+pub enum LawName {
     Velocity,
-    #[serde(alias = "torque")]
     Effort,
+    Pd,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -127,109 +131,6 @@ pub struct Track {
     pub recorded: Option<String>,
     /// A length, in m, of which to give its error as a percentage.
     pub width: Option<f64>,
-}
-
-/// How the recordings of a scenario relate to each other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ReferenceMode {
-    /// They repeat one protocol, and are averaged.
-    #[default]
-    Repeats,
-    /// Each starts from its own measured state, and is scored alone.
-    Trials,
-}
-
-/// How the clocks of recordings and simulations are matched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Align {
-    /// By when the first tracked body leaves its rest pose.
-    #[default]
-    Onset,
-    /// They are taken as they are.
-    None,
-}
-
-/// The `[reference]` table: the ground truth of a scenario.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct ReferenceFile {
-    /// A formula, in place of recordings.
-    pub closed_form: Option<Law>,
-    /// Repeats or trials.
-    pub kind: ReferenceMode,
-    /// The public data set that the files are in; without one they are beside the scenario.
-    pub dataset: Option<String>,
-    /// A glob of the recordings.
-    pub files: Option<String>,
-    /// File stems to leave out. They still count when runs are split.
-    pub exclude: Vec<String>,
-    /// How to read them.
-    pub read: ReadOptions,
-    /// In file-name order, every n-th run is held out from fitting.
-    pub hold_out_every: usize,
-    /// The runs to hold out in place of every n-th, by stem, file name or glob.
-    pub hold_out: Vec<String>,
-    /// The checksums of runs that the values in use were fitted to. These are never held out.
-    #[serde(skip)]
-    pub fitted_runs: Vec<String>,
-    /// The default alignment of repeats.
-    pub align: Align,
-    /// Samples a second at which repeats and closed forms are scored.
-    pub rate: f64,
-    /// How many samples follow the onset; by default as many as all runs have.
-    pub samples: Option<usize>,
-    /// When a recording is at rest, in s from its start.
-    pub rest: [f64; 2],
-    /// How far from rest the onset is, in m.
-    pub onset_distance: f64,
-    /// A name for the recordings' world frame, if it is not shared with other scenarios.
-    pub frame: Option<String>,
-    /// The built-in checkpoint figures to use while the data set is not installed.
-    pub checkpoints: Option<String>,
-    /// Other simulators' recorded runs of this scenario.
-    pub published: Vec<PublishedRun>,
-}
-
-impl Default for ReferenceFile {
-    fn default() -> Self {
-        Self {
-            closed_form: None,
-            kind: ReferenceMode::Repeats,
-            dataset: None,
-            files: None,
-            exclude: Vec::new(),
-            read: ReadOptions::default(),
-            hold_out_every: 2,
-            hold_out: Vec::new(),
-            fitted_runs: Vec::new(),
-            align: Align::Onset,
-            rate: 20.0,
-            samples: None,
-            rest: [0.0; 2],
-            onset_distance: 0.02,
-            frame: None,
-            checkpoints: None,
-            published: Vec::new(),
-        }
-    }
-}
-
-/// A simulator's recorded run: a table without a header, with a row for each scored sample, and in
-/// it x, y, z and a quaternion for each body in turn.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct PublishedRun {
-    /// The simulator.
-    pub name: String,
-    /// Its file, found as the recordings are.
-    pub file: String,
-    /// The bodies in it, by the names of their tracks.
-    pub bodies: Vec<String>,
-    /// Whether quaternions are w, x, y, z, and not x, y, z, w.
-    #[serde(default)]
-    pub w_first: bool,
 }
 
 /// A pose from a position and URDF's roll, pitch and yaw in degrees.

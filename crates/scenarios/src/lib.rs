@@ -1,29 +1,40 @@
-//! Scenario files, and the one loop that rolls them out in any engine.
+//! Scenario files, parameter files, the built-in ones of both, and closed forms.
 //!
-//! A [`Scenario`] is a checked file. With some parameter values it gives an [`Experiment`], which
-//! [`roll_out`] turns into a [`Rollout`].
+//! A file's layout is read, and checked as a [`Scenario`]. With some parameter values that gives an
+//! [`Experiment`], which [`roll_out`] turns into a [`Rollout`].
 
-mod actuator;
-mod audit;
+mod blueprint;
 mod closed_form;
-mod controller;
-mod experiment;
+mod drives;
 mod file;
+mod frames;
+mod joint_loads;
 mod library;
+mod names;
 mod objects;
+mod params_file;
+mod program;
+mod reference_file;
 mod robot;
-mod rollout;
 mod scenario;
-mod template;
+mod selector;
+mod source;
 mod toml_input;
+mod worlds;
 
-pub use audit::{Violations, audit};
-pub use closed_form::{ClosedForm, Law};
-pub use controller::{Control, Observation, Policy, Program, Waypoint};
-pub use experiment::{Experiment, pose_values};
-pub use file::{Align, PublishedRun, ReferenceFile, ReferenceMode, Track};
+pub use closed_form::ClosedForm;
+pub use drives::correction_name;
+pub use file::Track;
 pub use library::Library;
-pub use rollout::{Job, Rollout, roll_out};
-pub use scenario::Scenario;
-pub use template::{Commands, Template};
+pub use names::{find_by_name, leading_joints};
+pub use params_file::ParamsFile;
+pub use realgap_rollout::{Experiment, Job, Rollout, roll_out};
+pub use reference_file::{
+    Align, Formula, Group, PublishedRun, ReferenceFile, ReferenceMode, Scoring, ValueSource,
+};
+pub use robot::ScenarioJoint;
+pub use scenario::{Outline, Scenario};
+pub use selector::{Cut, Selector};
+pub use source::{Source, stem};
 pub use toml_input::{FlatValues, parse_toml, read_text};
+pub use worlds::Worlds;

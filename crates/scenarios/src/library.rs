@@ -1,13 +1,10 @@
 //! The files that ship with a program, and the folder where data sets are installed.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use realgap_mocap::Dataset;
 use realgap_model::{Error, Result};
-
-use crate::Scenario;
-use crate::toml_input::read_text;
+use realgap_recordings::Dataset;
 
 const SCENARIOS: &str = "fixtures/scenarios";
 const DATASETS: &str = "mocap_data";
@@ -53,18 +50,6 @@ impl Library {
     /// The file of a built-in scenario.
     pub fn scenario_text(&self, name: &str) -> Result<&'static str> {
         self.toml_file("scenario", SCENARIOS, name)
-    }
-
-    /// A scenario by its built-in name or its path, if wanted with another URDF than it names.
-    pub fn scenario(&self, name_or_path: &str, urdf: Option<&Path>) -> Result<Scenario> {
-        let path = Path::new(name_or_path);
-        let looks_like_path = path.extension().is_some() || path.components().count() > 1;
-        let text = match self.scenario_text(name_or_path) {
-            Ok(text) => text.to_owned(),
-            Err(_) if looks_like_path || path.is_file() => read_text(path)?,
-            Err(unknown) => return Err(unknown),
-        };
-        Scenario::parse(&text, path, self, urdf)
     }
 
     /// The names of the public data sets.

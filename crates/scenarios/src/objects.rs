@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use nalgebra::Matrix3;
+use realgap_formats::load_hulls;
 use realgap_model::{
-    Binder, Body, Cause, Collider, Hull, Inertia, Joint, JointKind, Parameter, Pose, Result, Shape,
-    Spread, Vector, load_hulls,
+    Binder, Body, Cause, Collider, Hull, Inertia, Joint, JointKind, Pose, Prior, Result, Shape,
+    Spec, Vector, require,
 };
 
-use crate::experiment::pose_offset;
 use crate::file::{ObjectFile, ShapeFile, placed};
-use crate::scenario::require;
+use crate::frames::offset_pose;
 
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -78,14 +78,11 @@ impl Object {
 
     /// The object as a body of this part.
     pub fn bind(&self, binder: &mut Binder, part: usize) -> Body {
-        let (name, prefix) = (&self.file.name, format!("object.{}", self.file.name));
-        let pose = pose_offset(binder, &prefix, "the object")(placed(
-            self.file.position,
-            self.file.rpy_degrees,
-        ));
-        let mut bind = |key, default, bounds, unit, help, spread| {
-            let parameter = Parameter::real(format!("{prefix}.{key}"), default, bounds, unit);
-            binder.real(parameter.help(help).fits(Cause::Bodies, spread))
+        let (name, placed) = (&self.file.name, placed(self.file.position, self.file.rpy_degrees));
+        let pose = offset_pose(binder, format_args!("object.{name}"), "the object", placed);
+        let mut bind = |key: &str, default, bounds, unit, help: &str, prior| {
+            let spec = Spec::new(bounds, unit, help).fits(Cause::Bodies, prior);
+            binder.number(format_args!("object.{name}.{key}"), default, spec)
         };
         let mut shapes = self.shapes.clone();
         if shapes[0] != Shape::Plane {
@@ -95,7 +92,7 @@ impl Object {
                 [0.1, 10.0],
                 "",
                 "scales its shape, but not its inertia",
-                Spread::Plus(0.02),
+                Prior::Normal(0.02),
             );
             shapes.iter_mut().for_each(|shape| enlarge(shape, scale));
         }
@@ -107,7 +104,7 @@ impl Object {
                 [0.0, 10.0],
                 "m",
                 "radius of its edges",
-                Spread::Plus(0.1 * most),
+                Prior::Normal(0.1 * most),
             )
             .min(0.99 * most);
         }
@@ -118,7 +115,7 @@ impl Object {
                 [1e-9, 1e9],
                 "kg",
                 "its mass; the inertia follows",
-                Spread::Times(1.1),
+                Prior::LogNormal(1.1),
             );
             let scale = bind(
                 "inertia_scale",
@@ -126,7 +123,7 @@ impl Object {
                 [0.01, 100.0],
                 "",
                 "scales its rotational inertia",
-                Spread::Times(1.25),
+                Prior::LogNormal(1.25),
             );
             Inertia { mass, tensor: nominal.tensor * (scale * mass / nominal.mass), ..nominal }
         });

@@ -1,23 +1,33 @@
 //! A scenario file, checked and with all that it names loaded.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use realgap_formats::Robot;
 use realgap_model::checksum::fingerprint;
-use realgap_model::{Binder, Error, Parameter, Result, Values};
+use realgap_model::{
+    Assignment, Binder, Error, Layout, Parameter, Result, Timeline, Values, overridden, require,
+};
+use realgap_recordings::{JointLog, JointSignals};
+use realgap_rollout::{CommandLog, Experiment, Program};
 
-use crate::controller::Program;
-use crate::file::{ReferenceFile, ScenarioFile, Track};
+use crate::blueprint::Blueprint;
+use crate::file::{ScenarioFile, Track};
+use crate::library::Library;
+use crate::names::{find_by_name, require_distinct};
 use crate::objects::Object;
-use crate::robot::{Arm, find_by_name};
-use crate::toml_input::parse_toml;
-use crate::{Experiment, Library};
+use crate::program::Commands;
+use crate::reference_file::{ReferenceFile, ReferenceMode};
+use crate::robot::{Rig, ScenarioJoint};
+use crate::source::Source;
+use crate::toml_input::{parse_toml, read_text};
 
 /// The most bodies in a scene.
-const MOST_BODIES: usize = 2000;
+const MAX_BODIES: usize = 2000;
 /// The longest scenario, in s.
-const LONGEST: f64 = 1e5;
-/// The most samples at which one track is scored.
-const MOST_SAMPLES: f64 = 1e7;
+const MAX_DURATION: f64 = 1e5;
+/// The most samples at which one channel of repeats is scored.
+const MAX_SAMPLES: f64 = 1e7;
 
 /// An experiment as its file describes it, before any parameter is chosen.
 #[derive(Clone, Debug)]
@@ -28,12 +38,14 @@ pub struct Scenario {
     pub description: String,
     /// The file it came from, or its built-in name.
     pub path: PathBuf,
-    /// How long it runs, in s.
+    /// How long it runs, in s. A trial also ends with its recording.
     pub duration: f64,
     /// The bodies that are scored.
     pub tracks: Vec<Track>,
     /// Its ground truth, if it names any.
     pub reference: Option<ReferenceFile>,
+    /// Where the files of that are.
+    pub source: Source,
     /// The parameters that `calibrate` fits unless told otherwise.
     pub fit: Vec<String>,
     /// Its own values of parameters, which users' values override.
@@ -44,122 +56,279 @@ pub struct Scenario {
     pub infer_corrections: bool,
     /// A fingerprint of the file's text.
     text: String,
-    pub(crate) arm: Option<Arm>,
-    pub(crate) objects: Vec<Object>,
-    pub(crate) program: Option<Program>,
-    pub(crate) tracked: Vec<usize>,
+    blueprint: Arc<Blueprint>,
+    pub(crate) layout: Arc<Layout>,
+}
+
+/// What a built-in scenario says of itself, without any file that it names.
+pub struct Outline {
+    /// One line on what happens.
+    pub description: String,
+    /// Its ground truth.
+    pub reference: ReferenceFile,
+}
+
+impl Library {
+    /// A scenario by its built-in name or its path, if wanted with another robot model than it names.
+    pub fn scenario(&self, name_or_path: &str, model: Option<&Path>) -> Result<Scenario> {
+        let path = Path::new(name_or_path);
+        let looks_like_path = path.extension().is_some() || path.components().count() > 1;
+        let text = match self.scenario_text(name_or_path) {
+            Ok(text) => text.to_owned(),
+            Err(_) if looks_like_path || path.is_file() => read_text(path)?,
+            Err(unknown) => return Err(unknown),
+        };
+        Scenario::parse(&text, path, self, model)
+    }
+
+    /// The outline of a built-in scenario, which needs no data set.
+    pub fn outline(&self, name: &str) -> Result<Outline> {
+        let file: ScenarioFile = parse_toml(self.scenario_text(name)?, name.as_ref())?;
+        Ok(Outline { description: file.description, reference: file.reference.unwrap_or_default() })
+    }
+}
+
+/// A model by its path, or as `builtin:NAME`, or as `dataset:PATH` within the scenario's data set.
+fn load_robot(name: &str, folder: &Path, source: &Source, library: &Library) -> Result<Robot> {
+    match name.split_once(':') {
+        Some(("builtin", name)) => {
+            Robot::parse(library.text(&format!("fixtures/{name}"))?, name.as_ref())
+        }
+        Some(("dataset", path)) => {
+            require(
+                source.dataset.is_some(),
+                format!("the model `{name}` needs `dataset` in [reference]"),
+            )?;
+            let found = source.find(&glob::Pattern::escape(path))?;
+            Ok(source.read(found.first().ok_or_else(|| source.not_installed())?, Robot::load)?.0)
+        }
+        _ => Robot::load(&folder.join(name)),
+    }
+}
+
+/// The name and the body of each track.
+fn tracked_bodies(file: &ScenarioFile, rig: Option<&Rig>) -> Result<Vec<(String, usize)>> {
+    let links = rig.iter().flat_map(|rig| &rig.robot.bodies).map(|body| &body.name[..]);
+    let names: Vec<&str> = links.chain(file.objects.iter().map(|own| &own.name[..])).collect();
+    require(names.len() <= MAX_BODIES, format!("it has over {MAX_BODIES} bodies, the limit"))?;
+    require_distinct("link or object", names.iter().copied())?;
+    require(file.objects.iter().all(|own| own.name != "robot"), "no object may be named `robot`")?;
+    require_distinct("track", file.tracks.iter().map(|track| &track.name[..]))?;
+    require(
+        file.tracks.iter().all(|own| own.width.is_none_or(|width| width > 0.0)),
+        "a width must be positive",
+    )?;
+    let find = |track: &Track| {
+        let body =
+            find_by_name("link or object", track.body.as_ref().unwrap_or(&track.name), &names)?;
+        Ok((track.name.clone(), body))
+    };
+    file.tracks.iter().map(find).collect()
+}
+
+/// The prefix of a frame's parameters.
+fn frame_prefix(name: Option<&String>) -> String {
+    name.map_or("frame".into(), |name| format!("frame.{name}"))
 }
 
 impl Scenario {
     /// Reads the text of a scenario file. Files that it names are looked for beside `path`.
-    pub fn parse(text: &str, path: &Path, library: &Library, urdf: Option<&Path>) -> Result<Self> {
+    pub fn parse(text: &str, path: &Path, library: &Library, model: Option<&Path>) -> Result<Self> {
         let file: ScenarioFile = parse_toml(text, path)?;
         let scenario =
-            Self::load(file, path, library, urdf).map_err(|e| e.within(path.display()))?;
+            Self::load(file, path, library, model).map_err(|e| e.within(path.display()))?;
         Ok(Self { text: fingerprint(&text), ..scenario })
     }
 
     fn load(
-        file: ScenarioFile,
+        mut file: ScenarioFile,
         path: &Path,
         library: &Library,
-        urdf: Option<&Path>,
+        model: Option<&Path>,
     ) -> Result<Self> {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        let mut arm = (file.robot.as_ref())
-            .map(|robot| Arm::load(robot, folder, library, urdf))
-            .transpose()?;
-        let (program, clock_origin) = match (&file.controller, &mut arm) {
-            (None, _) => (None, 0.0),
-            (Some(_), None) => return Err(Error::Input("[controller] needs a [robot]".into())),
-            (Some(controller), Some(arm)) => {
-                let (program, clock_origin) = Program::load(controller, folder, arm)?;
-                (Some(program), clock_origin)
-            }
-        };
-        let objects: Vec<_> = file
-            .objects
-            .iter()
-            .map(|object| Object::load(object, folder))
-            .collect::<Result<_>>()?;
-        let links = arm.iter().flat_map(|arm| &arm.robot.bodies).map(|body| &body.name[..]);
-        let names: Vec<&str> = links.chain(file.objects.iter().map(|o| &o.name[..])).collect();
+        let (folder, rules) =
+            (path.parent().unwrap_or(Path::new("")), file.reference.clone().unwrap_or_default());
+        let source = Source::new(folder, rules.dataset.as_deref(), library)?;
+        let rig = file.robot.as_ref().map(|own| {
+            let robot = model
+                .map_or_else(|| load_robot(&own.model, folder, &source, library), Robot::load)?;
+            Rig::new(robot, own, !file.objects.is_empty())
+        });
+        let mut rig = rig.transpose()?;
+        let commands = file.controller.as_ref().map(|controller| {
+            let rig = rig.as_mut().ok_or(Error::Input("[controller] needs a [robot]".into()))?;
+            Commands::load(controller, folder, rig, &rules.map)
+        });
+        let commands = commands.transpose()?;
+        let objects =
+            file.objects.iter().map(|own| Object::load(own, folder)).collect::<Result<_>>()?;
+        let tracks = tracked_bodies(&file, rig.as_ref())?;
+
+        let has_recordings = rules.files.is_some();
+        let has_own_commands =
+            commands.as_ref().is_some_and(|own| matches!(own.program, Program::OfEachEpisode));
         require(
-            names.len() <= MOST_BODIES,
-            format!("it has over {MOST_BODIES} bodies, the limit"),
+            has_recordings || !has_own_commands,
+            "[controller] needs either `waypoints` or `log`, or recordings that hold the commands",
         )?;
-        require_distinct("link or object", names.iter().copied())?;
-        require(file.objects.iter().all(|o| o.name != "robot"), "no object may be named `robot`")?;
-        require_distinct("track", file.tracks.iter().map(|track| &track.name[..]))?;
-        require(!file.tracks.is_empty(), "it needs a [[track]]")?;
+        let has_joints = rig.as_ref().is_some_and(|rig| !rig.joints.is_empty());
         require(
-            file.tracks.iter().all(|t| t.width.is_none_or(|w| w > 0.0)),
-            "a width must be positive",
+            !tracks.is_empty() || (has_recordings && has_joints),
+            "it needs a [[track]], or a robot and logs of its joints",
         )?;
-        let tracked = (file.tracks.iter())
-            .map(|track| {
-                find_by_name("link or object", track.body.as_ref().unwrap_or(&track.name), &names)
-            })
-            .collect::<Result<_>>()?;
-        let duration = (file.duration.or(program.as_ref().and_then(Program::logged_duration)))
-            .ok_or_else(|| Error::Input("it needs a `duration`, in s".into()))?;
+        let duration = file.duration.or(commands.as_ref().and_then(Commands::logged_duration));
+        let mut has_trials = false;
+        if let Some(rules) = &mut file.reference {
+            rules.kind = rules
+                .kind
+                .or((has_own_commands || tracks.is_empty()).then_some(ReferenceMode::Trials));
+            rules.check()?;
+            has_trials = rules.has_trials();
+        }
         require(
-            duration > 0.0 && duration <= LONGEST,
-            format!("duration is {duration}; it must be above 0 and at most {LONGEST} s"),
+            has_trials || !has_own_commands,
+            "repeats share their commands, so [controller] needs `waypoints` or a `log`",
         )?;
-        file.reference.as_ref().map_or(Ok(()), check_reference)?;
+        let duration = duration.or(has_trials.then_some(MAX_DURATION));
+        let duration =
+            duration.ok_or_else(|| Error::Input("it needs a `duration`, in s".into()))?;
         require(
-            file.reference.as_ref().is_none_or(|rules| rules.rate * duration <= MOST_SAMPLES),
-            format!("duration × rate is over the limit of {MOST_SAMPLES:e} samples"),
+            duration > 0.0 && duration <= MAX_DURATION,
+            format!("duration is {duration}; it must be above 0 and at most {MAX_DURATION} s"),
         )?;
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        require(
+            has_trials || rules.rate * duration <= MAX_SAMPLES,
+            format!("duration × rate is over the limit of {MAX_SAMPLES:e} samples"),
+        )?;
+
+        let of_groups = rules.groups.iter().filter_map(|group| group.frame.as_ref()).map(Some);
+        let mut frames = Vec::new();
+        for prefix in [rules.frame.as_ref()].into_iter().chain(of_groups).map(frame_prefix) {
+            frames.extend(Some(prefix).filter(|own| !tracks.is_empty() && !frames.contains(own)));
+        }
+        let name = file
+            .name
+            .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into());
+        let blueprint = Blueprint { name: name.clone(), rig, commands, objects, tracks, frames };
         Ok(Self {
-            name: file.name.unwrap_or_else(|| stem.into()),
+            name,
             description: file.description,
             path: path.to_owned(),
             duration,
             tracks: file.tracks,
             reference: file.reference,
+            source,
             fit: file.fit,
             values: file.parameters.0,
-            clock_origin,
+            clock_origin: blueprint.commands.as_ref().map_or(0.0, |own| own.clock_origin),
             infer_corrections: file.controller.is_some_and(|own| own.infer_corrections),
             text: String::new(),
-            arm,
-            objects,
-            program,
-            tracked,
+            layout: Arc::new(Layout::of(|binder| blueprint.bind(binder, 0))),
+            blueprint: Arc::new(blueprint),
         })
+    }
+
+    /// The robot's joints that can move, in the order of [`Experiment::joints`].
+    pub fn joints(&self) -> &[ScenarioJoint] {
+        self.blueprint.rig.as_ref().map_or(&[], |rig| &rig.joints)
+    }
+
+    /// Whether it says where its robot starts.
+    pub fn has_start(&self) -> bool {
+        self.blueprint.rig.as_ref().is_some_and(|rig| rig.start.is_some())
+    }
+
+    /// The time on a recording's clock at which the scenario starts, given the recording's span.
+    /// One that overlaps the commands is on their clock; any other starts with them.
+    pub fn origin_in(&self, [first, last]: [f64; 2]) -> f64 {
+        let (start, length) = (
+            self.clock_origin,
+            if self.duration < MAX_DURATION { self.duration } else { last - first },
+        );
+        if first < start + length && start < last { start } else { first }
+    }
+
+    /// Its commands, if it has a controller.
+    pub fn program(&self) -> Option<&Program> {
+        self.blueprint.commands.as_ref().map(|own| &own.program)
+    }
+
+    /// The commands in a run's own log, if that is where it takes them from. `signals` has an entry
+    /// for each of its joints, and `times` are the log's on the run's clock.
+    pub fn commands_in(
+        &self,
+        log: &JointLog,
+        signals: &[JointSignals],
+        times: &Timeline,
+    ) -> Result<Option<CommandLog>> {
+        let Blueprint { rig: Some(rig), commands: Some(commands), .. } = &*self.blueprint else {
+            return Ok(None);
+        };
+        let read = || commands.of_log(log, &signals[..rig.listed], rig.driven(), times.clone());
+        matches!(commands.program, Program::OfEachEpisode).then(read).transpose()
     }
 
     /// The scenario's own values, overridden by `chosen`. Choosing `friction` also overrides the
     /// more particular `friction.a.b`.
     pub fn values_with(&self, chosen: &Values) -> Values {
-        realgap_model::overridden(&self.values, chosen)
+        overridden(&self.values, chosen)
     }
 
     /// Its parameters, each with the value that it has under `chosen` as its default.
     pub fn parameters(&self, chosen: &Values) -> Vec<Parameter> {
         let values = self.values_with(chosen);
         let mut binder = Binder::new(&values);
-        Experiment::bind(self, &mut binder);
+        self.blueprint.bind(&mut binder, 0);
         binder.into_declared()
     }
 
-    /// The experiment with these values, which a [`realgap_model::Registry`] has checked.
+    /// The experiment with these values. One of the wrong kind becomes its [`Experiment::fault`].
     pub fn experiment(&self, chosen: &Values) -> Experiment {
+        self.experiment_in(None, chosen)
+    }
+
+    /// The same as it is seen in the frame of a group of runs, by that frame's name.
+    pub fn experiment_in(&self, frame: Option<&String>, chosen: &Values) -> Experiment {
         let values = self.values_with(chosen);
-        let experiment = Experiment::bind(self, &mut Binder::new(&values));
-        Experiment { values, ..experiment }
+        let frame = frame
+            .and_then(|_| self.blueprint.frames.iter().position(|own| *own == frame_prefix(frame)));
+        match self.layout.assign(&values) {
+            Ok(assignment) => self.assemble(&assignment, values, frame.unwrap_or(0)),
+            Err(fault) => {
+                let nominal =
+                    self.layout.assign(&Values::new()).expect("no values are no wrong ones");
+                Experiment { fault: Some(fault), ..self.assemble(&nominal, Values::new(), 0) }
+            }
+        }
+    }
+
+    /// `values` are for the engine's settings.
+    pub(crate) fn assemble(
+        &self,
+        assignment: &Assignment,
+        values: Values,
+        frame: usize,
+    ) -> Experiment {
+        let rate = self.reference.as_ref().map_or(0.0, |rules| rules.rate);
+        Experiment {
+            duration: self.duration,
+            sample_interval: rate.recip().min(Experiment::DEFAULT_SAMPLE_INTERVAL),
+            values,
+            ..self.blueprint.bind(&mut self.layout.binder(assignment), frame)
+        }
     }
 
     /// A name and a fingerprint for each of its parts. None depends on where its files are.
     pub fn fingerprints(&self) -> [(&'static str, String); 3] {
-        let ratings = self.arm.as_ref().map(|arm| &arm.robot.ratings);
+        let Blueprint { rig, commands, .. } = &*self.blueprint;
+        let ratings = rig.as_ref().map(|rig| &rig.robot.ratings);
         [
             ("the scenario file", self.text.clone()),
             ("the model", fingerprint(&(self.experiment(&Values::new()).scene.bodies, ratings))),
-            ("the commands", fingerprint(&self.program.as_ref().map(Program::rows))),
+            (
+                "the commands",
+                commands.as_ref().map_or(String::new(), |own| own.fingerprint.clone()),
+            ),
         ]
     }
 
@@ -167,33 +336,4 @@ impl Scenario {
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
-}
-
-pub(crate) fn require(condition: bool, otherwise: impl Into<String>) -> Result<()> {
-    if condition { Ok(()) } else { Err(Error::Input(otherwise.into())) }
-}
-
-pub(crate) fn require_distinct<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
-    let mut seen = std::collections::BTreeSet::new();
-    let repeated = names.into_iter().find(|&name| !seen.insert(name));
-    repeated.map_or(Ok(()), |name| Err(Error::Input(format!("the {kind} `{name}` is there twice"))))
-}
-
-fn check_reference(reference: &ReferenceFile) -> Result<()> {
-    let [from, until] = reference.rest;
-    let checks = [
-        (
-            reference.closed_form.is_some() != reference.files.is_some(),
-            "needs either `files` or `closed_form`",
-        ),
-        (
-            reference.rate > 0.0 && reference.rate <= 1e4,
-            "rate must be above 0 and at most 10000 Hz",
-        ),
-        (reference.hold_out_every >= 2, "hold_out_every must be at least 2"),
-        (reference.samples != Some(0), "samples must be at least 1"),
-        (0.0 <= from && from <= until, "rest must be two times from 0, the earlier first"),
-        (reference.onset_distance > 0.0, "onset_distance must be positive"),
-    ];
-    checks.iter().try_for_each(|(holds, rule)| require(*holds, format!("[reference] {rule}")))
 }

@@ -4,21 +4,21 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-use realgap_model::{Error, Result, Value, Values};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use realgap_model::{Error, Result, Values};
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize};
 use toml::de::{DeTable, DeValue};
 
 /// The largest TOML file that is read, in bytes.
-const LARGEST_FILE: u64 = 64 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// The text of a TOML file.
 pub fn read_text(path: &Path) -> Result<String> {
     let mut text = String::new();
     std::fs::File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE).read_to_string(&mut text))
+        .and_then(|file| file.take(MAX_FILE_BYTES).read_to_string(&mut text))
         .map_err(|cause| Error::in_file(path, cause))?;
-    if text.len() as u64 == LARGEST_FILE {
+    if text.len() as u64 == MAX_FILE_BYTES {
         return Err(Error::in_file(path, "it is over the limit of 64 MiB"));
     }
     Ok(text)
@@ -73,28 +73,24 @@ fn with_nearest_name(message: &str) -> String {
 
 /// Parameter values, whose dotted names may be quoted keys or nested tables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "BTreeMap<String, Nested>")]
-pub struct FlatValues(pub Values);
+pub struct FlatValues(#[serde(deserialize_with = "flattened")] pub Values);
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a parameter takes a number, true, false or a quoted word")]
-enum Nested {
-    Value(Value),
-    Table(FlatValues),
-}
-
-impl From<BTreeMap<String, Nested>> for FlatValues {
-    fn from(table: BTreeMap<String, Nested>) -> Self {
-        let mut values = Values::new();
-        for (key, entry) in table {
-            match entry {
-                Nested::Value(value) => values.extend([(key, value)]),
-                Nested::Table(inner) => {
-                    values
-                        .extend(inner.0.into_iter().map(|(name, v)| (format!("{key}.{name}"), v)));
-                }
+/// Reads a table whose dotted names may be quoted keys or nested tables.
+pub fn flattened<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    input: D,
+) -> Result<BTreeMap<String, T>, D::Error> {
+    let (mut flat, mut waiting) =
+        (BTreeMap::new(), Vec::from_iter(toml::Table::deserialize(input)?));
+    while let Some((name, entry)) = waiting.pop() {
+        match (entry.clone().try_into(), entry) {
+            (Ok(value), _) => flat.extend([(name, value)]),
+            (_, toml::Value::Table(inner)) => {
+                waiting.extend(inner.into_iter().map(|(key, own)| (format!("{name}.{key}"), own)));
+            }
+            (Err(cause), _) => {
+                return Err(D::Error::custom(format!("`{name}`: {}", cause.message())));
             }
         }
-        Self(values)
     }
+    Ok(flat)
 }

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use realgap_engines::Engine;
 use realgap_gap::Progress;
 use realgap_model::{Error, Result, Values};
-use realgap_results::{Results, Success, Transfer, mean_and_margin};
+use realgap_results::{Command, Results, Success, Transfer, mean_and_margin};
 
 use crate::methods::randomisation;
+use crate::numbers::{mean, random_for};
 use crate::saved::FORMAT;
-use crate::simulator::{mean, random_for};
 use crate::{Effort, Lab, Method, Policy, Ranges, SavedPolicy, Simulator, Target, Task};
 
 /// The oracle should be near the best that its policy can be, so it trains longer than any method:
@@ -61,7 +61,7 @@ struct Scores {
 impl Comparison<'_> {
     /// Trains and scores everything.
     pub fn run(&self, progress: &dyn Progress) -> Result<Compared> {
-        let mut results = Results::new("transfer", self.seed);
+        let mut results = Results::new(Command::Transfer, self.seed);
         for engine in [self.source, self.target] {
             results.engines.insert(engine.name().into(), engine.version()?);
         }

@@ -6,12 +6,12 @@
 
 use realgap_calibrate::ParamsFile;
 use realgap_engines::{Catalogue, Engine};
-use realgap_gap::{Progress, Sampled, Selection, Study};
+use realgap_gap::{Detail, Progress, Sample, Selection, Study};
 use realgap_model::{Error, Result, Vector, overridden};
 use realgap_results::Coverage;
-use realgap_scenarios::{Library, ReferenceMode, Scenario};
+use realgap_scenarios::{Library, Scenario};
 
-use crate::simulator::random_for;
+use crate::numbers::random_for;
 use crate::{Effort, Ranges};
 
 /// The share that a region claims to hold.
@@ -35,8 +35,8 @@ struct Region {
     real_distance: f64,
 }
 
-fn resting_position(case: &Sampled) -> Vector {
-    case[0].iter().flatten().last().map_or(Vector::zeros(), |pose| pose.translation.vector)
+fn position(last: Option<Sample>) -> Vector {
+    last.map_or(Vector::zeros(), |own| own.value())
 }
 
 impl Region {
@@ -64,7 +64,7 @@ impl RealCheck {
     ) -> Result<(Option<Coverage>, String)> {
         let name = &self.scenario.name;
         let reference = (self.scenario.reference.as_ref())
-            .filter(|reference| reference.kind == ReferenceMode::Trials)
+            .filter(|reference| reference.has_trials() && !self.scenario.tracks.is_empty())
             .ok_or_else(|| Error::Input(format!("the real check needs trials; {name} has none")))?;
         if let Some(set) = &reference.dataset
             && !library
@@ -124,13 +124,14 @@ impl RealCheck {
         worlds: usize,
         seed: u64,
     ) -> Result<Vec<Region>> {
-        let (real, mut random) = (study.recorded(), random_for("real check", seed));
+        let (real, mut random) = (study.episodes(), random_for("real check", seed));
         let mut rests = vec![Vec::new(); real.len()];
         for _ in 0..worlds {
             let world =
                 overridden(&self.calibration.values.0, &self.ranges.draw(width, &mut random));
-            let simulated = study.simulate(engine, &[study.experiment(&world)]).remove(0)?;
-            if simulated.diverged > 0 {
+            let simulated =
+                study.simulate(engine, &[study.setup(&world)], Detail::Errors).remove(0)?;
+            if simulated.diverged_at().is_some() {
                 let (engine, name) = (engine.name(), &self.scenario.name);
                 return Err(Error::Input(format!(
                     "{engine} diverged on {name}; narrow its ranges"
@@ -138,13 +139,13 @@ impl RealCheck {
             }
             rests
                 .iter_mut()
-                .zip(&simulated.cases)
-                .for_each(|(all, case)| all.push(resting_position(case)));
+                .zip(&simulated.episodes)
+                .for_each(|(all, case)| all.push(position(case.last(0))));
         }
         Ok(rests
             .iter()
             .zip(real)
-            .map(|(all, real)| Region::new(all, resting_position(real)))
+            .map(|(all, real)| Region::new(all, position(real.channels[0].present().next_back())))
             .collect())
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use realgap_calibrate::minimise;
 use realgap_model::{Result, Values};
+use realgap_optimise::minimise;
 
-use crate::simulator::{mean, random_for};
+use crate::numbers::{mean, random_for};
 use crate::{Case, Policy, Ranges, Simulator};
 
 /// The candidates in a generation of [`minimise`].

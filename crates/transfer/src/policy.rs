@@ -5,6 +5,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::Rules;
+use crate::numbers::dot;
 
 /// The odds of the memory's uptake when its weight is 0.
 const UPTAKE_ODDS: f64 = 0.1;
@@ -22,15 +23,6 @@ pub enum Policy {
     Relational(Rules),
 }
 
-/// One tick of an episode.
-#[derive(Clone, Copy, Debug)]
-pub struct Step<'a> {
-    /// What the agent saw.
-    pub features: &'a [f64],
-    /// What it did.
-    pub action: &'a [f64],
-}
-
 /// A policy during one episode: its memory, and a log of what it saw and did.
 pub struct Agent<'a> {
     policy: &'a Policy,
@@ -40,10 +32,6 @@ pub struct Agent<'a> {
     random: ChaCha8Rng,
     /// Each tick's features and action, in a row.
     pub(crate) log: Vec<f64>,
-}
-
-pub(crate) fn dot<'a>(weights: &[f64], values: impl IntoIterator<Item = &'a f64>) -> f64 {
-    weights.iter().zip(values).map(|(weight, value)| weight * value).sum()
 }
 
 impl Policy {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use realgap_calibrate::{Axis, ParamsFile};
-use realgap_model::{Error, Parameter, Registry, Result, Spread, Values};
+use realgap_model::{Error, Parameter, Prior, Registry, Result, Values};
 use realgap_scenarios::{FlatValues, Library, parse_toml};
 use serde::Deserialize;
 
@@ -50,8 +50,8 @@ impl FromStr for GivenRange {
 
 impl Ranges {
     /// Sets a parameter's range to reach this far either side of its default.
-    pub fn set_around(&mut self, parameter: &Parameter, reach: Spread) -> Result<()> {
-        let axis = Axis::new(&Parameter { spread: Some(reach), ..parameter.clone() }, None, None)?;
+    pub fn set_around(&mut self, parameter: &Parameter, reach: Prior) -> Result<()> {
+        let axis = Axis::new(&Parameter { prior: Some(reach), ..parameter.clone() }, None, None)?;
         match self.axes.iter_mut().find(|known| known.parameter.name == parameter.name) {
             Some(known) => *known = axis,
             None => self.axes.push(axis),
@@ -65,7 +65,7 @@ impl Ranges {
         let particular = format!("{}.", parameter.name);
         self.axes.retain(|axis| !axis.parameter.name.starts_with(&particular));
         let centred = Parameter { default: low.midpoint(high).into(), ..parameter.clone() };
-        self.set_around(&centred, Spread::Plus((high - low) / 2.0))
+        self.set_around(&centred, Prior::Normal((high - low) / 2.0))
     }
 
     /// The point at the centre of every range.
@@ -108,8 +108,8 @@ impl RangesFile {
         let (mut registry, mut ranges) = (Registry::default(), Ranges::default());
         registry.extend(calibrated);
         let tables = [
-            (&self.plus_or_minus, 0.0, Spread::Plus as fn(f64) -> Spread),
-            (&self.times_or_over, 1.0, Spread::Times),
+            (&self.plus_or_minus, 0.0, Prior::Normal as fn(f64) -> Prior),
+            (&self.times_or_over, 1.0, Prior::LogNormal),
         ];
         for (table, least, spread) in tables {
             for (name, value) in &table.0 {

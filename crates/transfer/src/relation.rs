@@ -5,14 +5,22 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::Step;
-use crate::policy::dot;
-use crate::simulator::lowest;
+use crate::numbers::dot;
+use crate::numbers::lowest;
 
 /// A rule needs this many ticks of evidence.
-const LEAST_SUPPORT: usize = 5;
+const MIN_SUPPORT: usize = 5;
 /// About how many actions are weighed at a tick.
 const CANDIDATES: f64 = 441.0;
+
+/// One tick of an episode.
+#[derive(Clone, Copy, Debug)]
+pub struct Step<'a> {
+    /// What the agent saw.
+    pub features: &'a [f64],
+    /// What it did.
+    pub action: &'a [f64],
+}
 
 /// A qualitative relation: which of a few named bands a weighted sum of features and actions is in.
 ///
@@ -65,7 +73,7 @@ impl Rules {
         for step in successes {
             seen.entry(bands(&situation, step)).or_default().push(bands(&effects, step));
         }
-        seen.retain(|_, ticks| ticks.len() >= LEAST_SUPPORT);
+        seen.retain(|_, ticks| ticks.len() >= MIN_SUPPORT);
         let medians = |ticks: Vec<Vec<usize>>| {
             let sorted = |effect| ticks.iter().map(|tick| tick[effect]).sorted().collect_vec();
             (0..effects.len()).map(|effect: usize| sorted(effect)[ticks.len() / 2]).collect()

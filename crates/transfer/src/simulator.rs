@@ -1,11 +1,12 @@
 //! Plays many episodes of a task in one engine, on all threads.
 
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use realgap_engines::Engine;
 use realgap_model::{Result, Values};
 
+use crate::numbers::{mean, random_for};
 use crate::{Agent, Episode, Policy, Step, Task};
 
 /// Episodes that a thread takes at once. It is fixed, so that the worlds that share SIMD lanes do
@@ -54,24 +55,6 @@ pub struct Outcome {
     pub start: u64,
     log: Vec<f64>,
     shape: [usize; 2],
-}
-
-/// Random numbers for one purpose, unrelated to those for any other.
-pub(crate) fn random_for(purpose: &str, seed: u64) -> ChaCha8Rng {
-    let mut key = [0; 32];
-    let bytes = seed.to_le_bytes().into_iter().chain(purpose.bytes());
-    bytes.enumerate().for_each(|(index, byte)| key[index % 32] ^= byte);
-    ChaCha8Rng::from_seed(key)
-}
-
-pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), x| (sum + x, n + 1.0));
-    sum / count
-}
-
-/// The index of the least value.
-pub(crate) fn lowest(values: impl IntoIterator<Item = f64>) -> usize {
-    values.into_iter().enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |least| least.0)
 }
 
 impl Case {

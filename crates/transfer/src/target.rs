@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use realgap_model::{Error, Result, Values};
 
-use crate::simulator::random_for;
+use crate::numbers::random_for;
 use crate::{Case, Outcome, Policy, Simulator, Trial};
 
 /// A world whose engine and parameters a method cannot see, and of which it has a few episodes.

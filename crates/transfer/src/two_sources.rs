@@ -14,7 +14,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use realgap_model::{Error, Result};
 
-use crate::simulator::lowest;
+use crate::numbers::lowest;
 
 /// How many cost functions are drawn from the belief to weigh experiments.
 const DRAWS: usize = 400;
@@ -116,7 +116,7 @@ impl Belief {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simulator::random_for;
+    use crate::numbers::random_for;
     use crate::toy::assert_near;
 
     fn belief(simulated_variance: f64, error_variance: f64) -> Belief {

@@ -4,7 +4,7 @@
 //! overlap in a polygon, whose corners are the contacts: corners of one face within the other, and
 //! crossings of their edges.
 
-use super::Found;
+use super::found::Found;
 use crate::math::{Frame, Vec3};
 use crate::real::Real;
 

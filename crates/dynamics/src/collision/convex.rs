@@ -8,7 +8,7 @@ use parry3d_f64::query::epa::EPA;
 use parry3d_f64::query::gjk::{CsoPoint, GJKResult, VoronoiSimplex, closest_points};
 use parry3d_f64::shape::{PolygonalFeature, Shape};
 
-use super::Found;
+use super::found::Found;
 use super::primitive::Placed;
 use crate::math::Vec3;
 use crate::real::Real;

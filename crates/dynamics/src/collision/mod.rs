@@ -5,16 +5,18 @@
 
 mod boxes;
 mod convex;
+mod found;
 mod primitive;
 mod shapes;
 
 use realgap_model::{Result, Scene};
 
-use crate::math::Vec3;
 use crate::mechanism::Mechanism;
 use crate::real::Real;
 use crate::smooth::LinkMotion;
 use convex::ConvexScratch;
+pub use found::ContactPoint;
+use found::Found;
 use primitive::Placed;
 use shapes::Collider;
 
@@ -23,73 +25,12 @@ const SKIN: f64 = 0.1;
 /// Surfaces this close, in m, always give a contact.
 const MARGIN: f64 = 1e-4;
 
-/// The gap of a feature that does not apply in a lane, in m.
-const FAR: f64 = 1e9;
-
-/// A point where two shapes touch, or may within the step, in at least one lane.
-#[derive(Clone, Copy)]
-pub struct ContactPoint<T: Real> {
-    /// The pair, and the feature of it. Contacts are listed in order of this key.
-    pub key: (usize, usize),
-    pub active: T::Mask,
-    pub point: Vec3<T>,
-    /// From the first shape into the second.
-    pub normal: Vec3<T>,
-    pub gap: T,
-    /// On the second shape, in the world frame, in N·s.
-    pub impulse: Vec3<T>,
-    /// The speed, in m/s, at which the surfaces must part in the next step.
-    pub rebound: T,
-}
-
 pub struct Pair<T> {
     colliders: [usize; 2],
     pub bodies: [usize; 2],
     pub links: [usize; 2],
     pub friction: T,
     pub restitution: T,
-}
-
-/// Where a narrow phase puts what it finds for one pair.
-struct Found<'a, T: Real> {
-    contacts: &'a mut Vec<ContactPoint<T>>,
-    pair: usize,
-    margin: T,
-    /// A lower bound on the distance between the shapes.
-    nearest: T,
-}
-
-impl<T: Real> Found<'_, T> {
-    /// Notes a feature's distance, and tells whether it is a contact in any lane.
-    #[inline(always)]
-    fn is_near(&mut self, gap: T) -> bool {
-        self.nearest = self.nearest.min(gap);
-        T::any(gap.below(self.margin))
-    }
-
-    /// Adds a feature that exists only in the lanes that it `applies` to, if it is near in any.
-    #[inline(always)]
-    fn offer(&mut self, feature: usize, applies: T::Mask, point: Vec3<T>, normal: Vec3<T>, gap: T) {
-        let gap = T::select(applies, gap, gap.constant(FAR));
-        if self.is_near(gap) {
-            self.add(feature, point, normal, gap);
-        }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, feature: usize, point: Vec3<T>, normal: Vec3<T>, gap: T) {
-        let (key, active, zero) = ((self.pair, feature), gap.below(self.margin), gap.zero());
-        let impulse = Vec3::repeat(zero);
-        self.contacts.push(ContactPoint {
-            key,
-            active,
-            point,
-            normal,
-            gap,
-            impulse,
-            rebound: zero,
-        });
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -163,6 +104,21 @@ impl<T: Real> Collision<T> {
         self.due.fill(zero);
         self.travel.iter_mut().for_each(|link| link.odometer = zero);
         self.previous.clear();
+    }
+
+    /// Forgets the contacts of all lanes but the `kept` ones. Every pair is looked at anew.
+    pub fn forget(&mut self, kept: T::Mask) {
+        let zero = self.slack.zero();
+        self.slack = zero;
+        self.due.fill(zero);
+        for contact in &mut self.previous {
+            (contact.impulse, contact.rebound) =
+                (contact.impulse.only(kept), contact.rebound.only(kept));
+            contact.active = contact.active & kept;
+        }
+        for link in &mut self.travel {
+            link.odometer = link.odometer.only(kept);
+        }
     }
 
     /// Lists the points that could touch within `lookahead` s, each with what it held in the last

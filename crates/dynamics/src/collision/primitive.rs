@@ -3,8 +3,8 @@
 //! Each case tests a few feature points of the second shape against the first, and a feature keeps
 //! its number from step to step, which is what warm starting needs.
 
-use super::Found;
 use super::boxes::{self, Cuboid};
+use super::found::Found;
 use super::shapes::{Collider, Core};
 use crate::math::{Frame, Mat3, Vec3, vec3};
 use crate::real::Real;

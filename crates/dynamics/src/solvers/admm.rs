@@ -12,9 +12,9 @@
 
 use realgap_model::{Binder, Parameter};
 
-use super::{Scratch, Stop, Tally};
+use super::shared::{Scratch, Stop, Tally};
 use crate::math::{Mat3, Vec3, vec3};
-use crate::problem::{Block, Law, Problem};
+use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
 
 /// The penalty is reconsidered after this many iterations, and moved if one residual is this many
@@ -33,8 +33,8 @@ pub struct Admm {
 fn project<T: Real>(block: &Block<T>, impulse: Vec3<T>) -> Vec3<T> {
     let zero = impulse.z.zero();
     match block.law {
-        Law::Joint { lowest, highest } => vec3(zero, zero, impulse.z.clamp(lowest, highest)),
-        Law::Contact { friction, .. } => {
+        Constraint::Joint { lowest, highest } => vec3(zero, zero, impulse.z.clamp(lowest, highest)),
+        Constraint::Contact { friction, .. } => {
             let tangential = impulse.tangential();
             let inside = tangential.below(friction * impulse.z);
             let normal =
@@ -50,10 +50,10 @@ fn project<T: Real>(block: &Block<T>, impulse: Vec3<T>) -> Vec3<T> {
 fn shift<T: Real>(block: &Block<T>, velocity: Vec3<T>) -> Vec3<T> {
     let zero = block.target.zero();
     match block.law {
-        Law::Contact { friction, .. } => {
+        Constraint::Contact { friction, .. } => {
             vec3(zero, zero, friction * velocity.tangential() - block.target)
         }
-        Law::Joint { .. } => vec3(zero, zero, -block.target),
+        Constraint::Joint { .. } => vec3(zero, zero, -block.target),
     }
 }
 

@@ -12,7 +12,7 @@
 use realgap_model::Binder;
 
 use super::gauss_seidel::{ContactLaw, sliding_after, sweep, within_disc};
-use super::{Stop, Tally, contact_setting};
+use super::shared::{Stop, Tally, contact_setting};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
 use crate::real::Real;

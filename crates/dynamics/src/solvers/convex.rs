@@ -11,9 +11,9 @@
 
 use realgap_model::Binder;
 
-use super::{Scratch, Stop, Tally, contact_setting};
+use super::shared::{Scratch, Stop, Tally, contact_setting};
 use crate::math::{Mat3, Vec3, vec3};
-use crate::problem::{Block, Law, Problem};
+use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
 
 /// Rₙ is at least this share of a contact's inverse mass: a spring whose period is one step.
@@ -76,7 +76,7 @@ impl<T: Real> Convex<T> {
     #[inline(always)]
     fn softness(&self, block: &Block<T>, dt: f64) -> Vec3<T> {
         let mobility = block.mobility();
-        let Law::Contact { gap, .. } = block.law else {
+        let Constraint::Contact { gap, .. } = block.law else {
             return vec3(mobility, (mobility * RIGID).recip(), block.target);
         };
         let horizon = self.relaxation + dt;
@@ -99,8 +99,8 @@ impl<T: Real> Convex<T> {
             (target - velocity.z) * normal_gain,
         );
         let friction = match block.law {
-            Law::Contact { friction, .. } => friction,
-            Law::Joint { lowest, highest } => {
+            Constraint::Contact { friction, .. } => friction,
+            Constraint::Joint { lowest, highest } => {
                 let within = lowest.below(trial.z) & trial.z.below(highest);
                 return Response {
                     impulse: vec3(zero, zero, trial.z.clamp(lowest, highest)),

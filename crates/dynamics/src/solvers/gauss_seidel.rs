@@ -1,9 +1,9 @@
 //! Nonlinear Gauss–Seidel: each block in turn takes the impulse that its own law asks for, with
 //! all the others held, until no velocity changes by more than the tolerance.
 
-use super::{Stop, Tally};
+use super::shared::{Stop, Tally};
 use crate::math::{Vec3, vec3};
-use crate::problem::{Block, Law, Problem};
+use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
 
 /// The law of one contact.
@@ -52,8 +52,10 @@ pub fn sweep<T: Real>(
         for block in blocks.iter_mut() {
             let velocity = block.velocity(segments, change);
             let impulse = match block.law {
-                Law::Contact { gap, friction } => law.respond(block, gap, friction, velocity),
-                Law::Joint { lowest, highest } => {
+                Constraint::Contact { gap, friction } => {
+                    law.respond(block, gap, friction, velocity)
+                }
+                Constraint::Joint { lowest, highest } => {
                     vec3(zero, zero, rigid_normal(block, velocity).clamp(lowest, highest))
                 }
             };

@@ -6,17 +6,17 @@ mod convex;
 mod dense;
 mod gauss_seidel;
 mod pgs;
+mod shared;
 
-use realgap_model::{Binder, Cause, Parameter, Spread};
+use realgap_model::Binder;
 
-use crate::math::Vec3;
 use crate::problem::Problem;
 use crate::real::{Real, on_cpu};
 use admm::Admm;
 use compliant::Compliant;
 use convex::Convex;
-use dense::DenseSystem;
 use pgs::Pgs;
+pub use shared::{Scratch, Tally};
 
 /// A contact model and the way it is solved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,83 +37,6 @@ pub enum Solver<T> {
     Admm(Admm),
     Convex(Convex<T>),
     Compliant(Compliant<T>),
-}
-
-/// When a solver stops.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stop {
-    iterations: usize,
-    tolerance: f64,
-}
-
-impl Stop {
-    fn read(
-        binder: &mut Binder,
-        prefix: &str,
-        iterations: u32,
-        tolerance: f64,
-        unit: &str,
-    ) -> Self {
-        let iterations = Parameter::whole(format!("{prefix}.iterations"), iterations, [1, 100_000]);
-        let tolerance = Parameter::real(format!("{prefix}.tolerance"), tolerance, [0.0, 1.0], unit);
-        Self {
-            iterations: binder.whole(iterations.help("most iterations in a step")),
-            tolerance: binder.real(tolerance.help("the residual at which it stops")),
-        }
-    }
-}
-
-/// A setting of a contact law, which a fit may doubt by a factor of three.
-fn contact_setting(
-    binder: &mut Binder,
-    name: &str,
-    default: f64,
-    bounds: [f64; 2],
-    unit: &str,
-    help: &str,
-) -> f64 {
-    let parameter = Parameter::real(name, default, bounds, unit).help(help);
-    binder.real(parameter.fits(Cause::Contact, Spread::Times(3.0)))
-}
-
-/// Counts of a solver's work, in each lane.
-#[derive(Clone, Copy)]
-pub struct Tally<T> {
-    pub iterations: T,
-    pub unconverged: T,
-}
-
-impl<T: Real> Tally<T> {
-    pub fn new(zero: T) -> Self {
-        Self { iterations: zero, unconverged: zero }
-    }
-
-    #[inline(always)]
-    fn iterate(&mut self, working: T::Mask) {
-        self.iterations += self.iterations.constant(1.0).only(working);
-    }
-
-    #[inline(always)]
-    fn give_up(&mut self, working: T::Mask) {
-        self.unconverged += self.unconverged.constant(1.0).only(working);
-    }
-}
-
-/// Memory for the solvers that factor a matrix.
-pub struct Scratch<T> {
-    system: DenseSystem<T>,
-    /// Two vectors for each block.
-    blocks: Vec<[Vec3<T>; 2]>,
-}
-
-impl<T: Real> Scratch<T> {
-    pub fn new(solver: &Solver<T>, largest: &Problem<T>) -> Self {
-        let needed = usize::from(matches!(solver, Solver::Admm(_) | Solver::Convex(_)));
-        Self {
-            system: DenseSystem::with_capacity(needed * largest.free.capacity()),
-            blocks: Vec::with_capacity(needed * largest.blocks.capacity()),
-        }
-    }
 }
 
 impl Solver<f64> {

@@ -10,7 +10,7 @@
 use realgap_model::Binder;
 
 use super::gauss_seidel::{ContactLaw, rigid_normal, sliding_after, sweep, within_disc};
-use super::{Stop, Tally};
+use super::shared::{Stop, Tally};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
 use crate::real::Real;

@@ -1,7 +1,4 @@
 //! A state as the flat numbers of the protocol: all positions, then all velocities.
-//!
-//! A revolute or prismatic joint has one of each. A free body has a pose (x y z, then w x y z), and
-//! the velocity of its origin in the world frame, then its angular velocity in its own.
 
 use nalgebra::Quaternion;
 use realgap_model::{BodyMotion, JointState, Pose, Rotation, Vector};
@@ -22,7 +19,9 @@ pub fn read_vector(numbers: &[f64]) -> Vector {
     Vector::from_column_slice(&numbers[..3])
 }
 
-/// The positions and the velocities of a state.
+/// The positions and the velocities of a state, as flat lists. A revolute or prismatic joint has one
+/// of each. A free body has x y z and w x y z, and its linear velocity in the world frame followed by
+/// its angular velocity in its own.
 pub fn flatten(state: &[JointState]) -> (Vec<f64>, Vec<f64>) {
     let (mut positions, mut velocities) = (Vec::new(), Vec::new());
     for joint in state {

@@ -1,6 +1,6 @@
 //! A worker's first answer: its protocol, its version and its settings.
 
-use realgap_model::{Cause, Domain, Parameter, Spread, Value};
+use realgap_model::{Cause, Domain, Parameter, Prior, Value};
 use serde::Deserialize;
 
 use super::channel::Channel;
@@ -70,8 +70,8 @@ impl Setting {
             (Value::Choice(_), _) => Domain::Choice(self.choices),
         };
         let cause = if contact_spread.is_some() { Cause::Contact } else { Cause::Numerics };
-        let (name, spread) = (format!("{engine}.{name}"), contact_spread.map(Spread::Times));
-        let parameter = Parameter { name, unit, help, default, domain, cause, spread };
+        let (name, prior) = (format!("{engine}.{name}"), contact_spread.map(Prior::LogNormal));
+        let parameter = Parameter { name, unit, help, default, domain, cause, prior };
         parameter.check(&parameter.default).map_err(|cause| cause.to_string())?;
         Ok(parameter)
     }

@@ -15,13 +15,15 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use realgap_model::{Binder, Error, Inertia, Parameter, Pose, Result, State};
+use realgap_model::{Binder, Error, Parameter, Result, State};
 use serde_json::{Map, Value as Json};
 
 use crate::{Engine, Simulation, World};
 use channel::Channel;
+pub use coordinates::flatten;
 use greeting::Greeting;
 use python::Package;
+pub use simulation::BodyReadBack;
 use simulation::WorkerSimulation;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -53,17 +55,6 @@ pub struct WorkerEngine {
 enum Origin {
     Python { interpreter: OsString, package: &'static Package },
     Command { program: String, arguments: Vec<String> },
-}
-
-/// A moving body as an engine holds it, with all that is welded to it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BodyReadBack {
-    /// Its index in the scene.
-    pub body: usize,
-    /// Its pose by the engine's own kinematics.
-    pub world_from_body: Pose,
-    /// Its mass properties, in its own frame.
-    pub inertia: Inertia,
 }
 
 impl WorkerEngine {
@@ -153,13 +144,14 @@ impl WorkerEngine {
             Origin::Python { package, .. } => (package.model)(world)?,
             Origin::Command { .. } => scene_json::scene(world.scene),
         };
-        let mut binder = Binder::new(world.values);
-        let setting = |parameter: Parameter| {
-            let own_name = parameter.name[self.name.len() + 1..].to_owned();
-            (own_name, serde_json::json!(binder.value(parameter)))
-        };
-        request["settings"] =
-            Json::Object(self.parameters().into_iter().map(setting).collect::<Map<_, _>>());
+        let settings = Binder::read(world.values, |binder| {
+            let setting = |parameter: Parameter| {
+                let own_name = parameter.name[self.name.len() + 1..].to_owned();
+                (own_name, serde_json::json!(binder.value(parameter)))
+            };
+            self.parameters().into_iter().map(setting).collect::<Map<_, _>>()
+        });
+        request["settings"] = Json::Object(settings?);
         request["dt"] = world.dt.into();
         let pooled = self.idle.lock().expect("an unpoisoned pool").pop();
         let channel = pooled.map_or_else(|| self.start_worker().map(|started| started.0), Ok)?;
@@ -200,6 +192,10 @@ impl Engine for WorkerEngine {
                 self.greeting().map(|greeting| greeting.parameters.clone()).unwrap_or_default()
             }
         }
+    }
+
+    fn has_servos(&self) -> bool {
+        matches!(self.origin, Origin::Python { package, .. } if package.has_servos)
     }
 
     fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {

@@ -5,16 +5,16 @@ use serde_json::json;
 
 use super::python::Package;
 use crate::World;
-use crate::export::mujoco_settings::Settings;
-use crate::export::to_closed_mjcf;
-use crate::parts::touching_parts;
+use realgap_formats::{MujocoSettings, to_closed_mjcf};
+use realgap_model::touching_parts;
 
 pub static PACKAGE: Package = Package {
     name: "mujoco",
     summary: "MuJoCo: joint coordinates, convex soft contacts by Newton's method",
     worker: include_str!("../../workers/mujoco_worker.py"),
-    parameters: || Binder::declared_by(Settings::read),
+    parameters: || Binder::declared_by(MujocoSettings::read),
     model,
+    has_servos: true,
 };
 
 fn model(world: &World) -> Result<serde_json::Value> {

@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 use realgap_model::{
-    Binder, Cause, Error, Inertia, JointKind, Material, Parameter, Pose, Result, Scene, Spread,
+    Binder, Cause, Error, Inertia, JointKind, Material, Parameter, Pose, Prior, Result, Scene,
 };
 use serde_json::{Value as Json, json};
 
@@ -11,7 +11,7 @@ use super::python::Package;
 use super::scene_json;
 use crate::World;
 use crate::armature::lumped_inertias;
-use crate::parts::touching_parts;
+use realgap_model::touching_parts;
 
 /// Bullet clips the friction of a contact to this.
 const MAX_FRICTION: f64 = 10.0;
@@ -22,13 +22,15 @@ pub static PACKAGE: Package = Package {
     worker: include_str!("../../workers/pybullet_worker.py"),
     parameters: || Binder::declared_by(declare),
     model,
+    has_servos: false,
 };
 
 fn declare(binder: &mut Binder) {
     let name = |setting: &str| format!("pybullet.{setting}");
     let real =
         |setting, default, bounds, unit| Parameter::real(name(setting), default, bounds, unit);
-    let soft = |parameter: Parameter, factor| parameter.fits(Cause::Contact, Spread::Times(factor));
+    let soft =
+        |parameter: Parameter, factor| parameter.fits(Cause::Contact, Prior::LogNormal(factor));
     for parameter in [
         Parameter::whole(name("iterations"), 50, [1, 10_000])
             .help("Most Gauss-Seidel sweeps in a step"),
@@ -72,7 +74,8 @@ fn model(world: &World) -> Result<Json> {
     }
     Ok(json!({
         "gravity": scene.gravity.as_slice(),
-        "world": links.carried_by(None),
+        "has_contact": scene.has_contact(),
+    "world": links.carried_by(None),
         "motors": Json::from_iter(scene.motors.iter().map(scene_json::motor)),
         "parts": Json::from_iter(scene.bodies.iter().map(|body| body.part)),
         "friction": factorise(scene, &pairs, "friction", |material| material.friction)?,

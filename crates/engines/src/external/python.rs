@@ -23,6 +23,8 @@ pub struct Package {
     pub parameters: fn() -> Vec<Parameter>,
     /// The JSON object that its worker loads, or a refusal.
     pub model: fn(&World) -> Result<serde_json::Value>,
+    /// Whether its model has servos of its own.
+    pub has_servos: bool,
 }
 
 impl Package {

@@ -4,7 +4,7 @@ use realgap_model::{Body, Collider, Drive, Joint, JointKind, Motor, Scene, Shape
 use serde_json::{Value as Json, json};
 
 use super::coordinates::pose_numbers;
-use crate::parts::touching_parts;
+use realgap_model::touching_parts;
 
 pub fn scene(scene: &Scene) -> Json {
     let pair = |(a, b)| {

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use nalgebra::Matrix3;
 use realgap_model::{Contact, Error, Inertia, Pose, Result, Scene, State};
 
-use super::BodyReadBack;
 use super::channel::Channel;
 use super::coordinates::{flatten, read_pose, read_vector, unflatten};
 use crate::divergence::{lost_pose, lost_state};
+use crate::engine::efforts_not_reported;
 use crate::{Simulation, SolverStats, Steps, World};
 
 /// The most steps in one message, which bounds a worker's memory and the wait for its answer.
@@ -18,6 +18,17 @@ const MAX_STEPS: usize = 2000;
 const CONTACT_NUMBERS: usize = 12;
 /// Numbers in the answer to `READ` for one body.
 const BODY_NUMBERS: usize = 18;
+
+/// A moving body as an engine holds it, with all that is welded to it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BodyReadBack {
+    /// Its index in the scene.
+    pub body: usize,
+    /// Its pose by the engine's own kinematics.
+    pub world_from_body: Pose,
+    /// Its mass properties, in its own frame.
+    pub inertia: Inertia,
+}
 
 pub struct WorkerSimulation {
     worker: Lease,
@@ -173,6 +184,22 @@ impl Simulation for WorkerSimulation {
             (f64::NAN, f64::NAN)
         } else {
             self.state[self.scene.motors[motor].body].axis()
+        }
+    }
+
+    fn joint_state(&mut self, _world: usize, body: usize) -> Result<(f64, f64)> {
+        Ok(if self.diverged { (f64::NAN, f64::NAN) } else { self.state[body].axis() })
+    }
+
+    fn motor_efforts(&mut self, _world: usize, efforts: &mut [f64]) -> Result<()> {
+        if self.diverged {
+            efforts.fill(f64::NAN);
+            return Ok(());
+        }
+        let fits = |count| count == efforts.len();
+        match self.worker.channel().ask_numbers(b"EFFO", [].into_iter(), &mut self.answer, fits) {
+            Err(Error::Unsupported(_)) => Err(efforts_not_reported()),
+            answered => answered.map(|()| efforts.copy_from_slice(&self.answer)),
         }
     }
 

@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 use realgap_model::{Binder, Parameter, Result};
 
-use crate::{Engine, Simulation, World};
+use crate::{Engine, Inversion, Simulation, World};
 use settings::{Articulation, Settings};
 
 /// `rapier` (f64, multibody joints), `rapier-f32` and `rapier-impulse` (f64, impulse joints).
@@ -78,8 +78,20 @@ impl Engine for Rapier {
         Binder::declared_by(|binder| Settings::read(binder, self.articulation))
     }
 
+    fn has_servos(&self) -> bool {
+        true
+    }
+
+    fn inversion(&self) -> Inversion {
+        match self.articulation {
+            Articulation::Multibody => Inversion::ByOneStep,
+            Articulation::Impulse => Inversion::Impossible,
+        }
+    }
+
     fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {
-        let settings = Settings::read(&mut Binder::new(worlds[0].values), self.articulation);
+        let settings =
+            Binder::read(worlds[0].values, |binder| Settings::read(binder, self.articulation))?;
         (self.build)(&worlds[0], settings)
     }
 }

@@ -1,6 +1,6 @@
 //! Rapier's settings, with defaults for robots at millisecond steps in place of its own for games.
 
-use realgap_model::{Binder, Cause, Parameter, Spread};
+use realgap_model::{Binder, Cause, Parameter, Prior};
 
 /// How joints are simulated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,8 +66,8 @@ impl Settings {
             joint_iterations: binder.whole(whole("joint_iterations", joint_iterations, [0, 1000], "Further sweeps in a scene with joints; too few let a motor creep")),
             stabilization_iterations: binder.whole(whole("stabilization_iterations", 1, [0, 1000], "Sweeps that take out the velocity added to correct positions")),
             warm_start: binder.real(real("warm_start", 1.0, [0.0, 1.0], "", "Share of the last contact impulses that a solve starts from")),
-            contact_frequency: binder.real(real("contact_frequency", 60.0, [1.0, 1e5], "Hz", "Natural frequency of a contact's spring").fits(Cause::Contact, Spread::Times(3.0))),
-            contact_damping_ratio: binder.real(real("contact_damping_ratio", 10.0, [0.01, 1000.0], "", "Damping ratio of a contact's spring").fits(Cause::Contact, Spread::Times(3.0))),
+            contact_frequency: binder.real(real("contact_frequency", 60.0, [1.0, 1e5], "Hz", "Natural frequency of a contact's spring").fits(Cause::Contact, Prior::LogNormal(3.0))),
+            contact_damping_ratio: binder.real(real("contact_damping_ratio", 10.0, [0.01, 1000.0], "", "Damping ratio of a contact's spring").fits(Cause::Contact, Prior::LogNormal(3.0))),
             static_stiffening: binder.real(real("static_stiffening", 2.0, [0.1, 10.0], "", "Factor on the contact frequency against fixed bodies")),
             allowed_error: binder.real(real("allowed_error", 1e-5, [0.0, 0.05], "m", "Geometric slop, such as the stand-off of continuous collision detection")),
             max_corrective_velocity: binder.real(real("max_corrective_velocity", 3.0, [0.0, 1000.0], "m/s", "Fastest that an overlap is pushed apart")),

@@ -6,9 +6,10 @@ pub mod laws;
 use std::path::{Path, PathBuf};
 
 use realgap_engines::{Engine, Simulation, Steps, World};
+use realgap_formats::Robot;
 use realgap_model::{
-    Body, BodyMotion, Drive, JointKind, JointState, Material, Motor, Pose, Result, Robot, Scene,
-    Shape, State, Value, Values, Vector,
+    Body, BodyMotion, Drive, JointKind, JointState, Material, Motor, Pose, Result, Scene, Shape,
+    State, Value, Values, Vector,
 };
 
 /// A test for each law, on every engine that the file's `each` visits.

@@ -10,9 +10,9 @@ use crate::names::{printable, shortened};
 use crate::numbers::setting;
 
 const MARGIN: f64 = 0.04;
-const MOST_DECADES: f64 = 14.0;
+const MAX_DECADES: f64 = 14.0;
 const WIDE: f64 = 30.0;
-const LONGEST_NAME: usize = 30;
+const MAX_NAME_LENGTH: usize = 30;
 
 #[derive(Clone, PartialEq)]
 enum Scale {
@@ -54,7 +54,7 @@ impl Axis {
     /// Names from left to right, or from the bottom up.
     pub fn names(label: &str, names: impl IntoIterator<Item = String>) -> Self {
         let names =
-            names.into_iter().map(|n| shortened(&printable(&n), LONGEST_NAME)).collect_vec();
+            names.into_iter().map(|n| shortened(&printable(&n), MAX_NAME_LENGTH)).collect_vec();
         let ends = [-0.5, names.len().max(1) as f64 - 0.5];
         Self { scale: Scale::Names(names), ends, ..Self::linear(label) }
     }
@@ -86,7 +86,7 @@ impl Axis {
             // Nothing to show, or only zeros, which have no logarithm.
             return Self::linear(&self.label).spanning([-MARGIN, 1.0]);
         }
-        let low = if self.scale == Scale::Log { low.max(high - MOST_DECADES) } else { low };
+        let low = if self.scale == Scale::Log { low.max(high - MAX_DECADES) } else { low };
         let span = (high - low).max(self.least_span).max(high.abs() * 1e-3);
         let span = if span > 0.0 { span } else { 1.0 };
         let slack = span - (high - low);

@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use plotters::style::RGBColor;
-use realgap_results::{Results, Row, ScenarioResult};
-
-use crate::sections::NOMINAL;
+use realgap_results::{Params, Results, Row, ScenarioResult};
 
 /// The colour-blind safe set of Okabe and Ito, then some of Paul Tol's muted set.
 pub const COLOURS: [RGBColor; 11] = [
@@ -87,14 +85,14 @@ impl<'a> Palette<'a> {
     }
 
     pub fn row(&self, scenario: &ScenarioResult, row: &Row) -> Look {
-        let dash = parameter_sets(scenario).iter().position(|params| *params == row.params);
+        let dash = parameter_sets(scenario).iter().position(|params| **params == row.params);
         self.engine(&row.engine).dashed(dash.unwrap_or(0))
     }
 }
 
 /// A scenario's sets of parameters in the order of their dashes. Nominal ones come last, so that
 /// they are dashed beside calibrated ones, and solid when alone.
-pub fn parameter_sets(scenario: &ScenarioResult) -> Vec<&str> {
-    let sets = scenario.rows.iter().map(|row| &*row.params).unique();
-    sets.sorted_by_key(|params| (*params == NOMINAL, *params)).collect()
+pub fn parameter_sets(scenario: &ScenarioResult) -> Vec<&Params> {
+    let sets = scenario.rows.iter().map(|row| &row.params).unique();
+    sets.sorted_by_key(|params| (**params == Params::Nominal, params.as_str())).collect()
 }

@@ -4,6 +4,9 @@ mod axis;
 mod bench;
 mod chart;
 mod diagnosis;
+mod episodes;
+mod figures;
+mod joints;
 mod look;
 mod motion;
 mod ranking;
@@ -36,7 +39,10 @@ pub fn all(results: &Results) -> svg::Drawn<Vec<Plot>> {
             charts.extend(sweep::charts(topic, scenario, plan, &palette));
         } else {
             charts.extend(ranking::chart(topic, scenario, &palette));
+            charts.extend(episodes::horizon(topic, scenario, &palette));
+            charts.extend(episodes::episodes(topic, scenario, &palette));
             charts.extend(motion::charts(topic, scenario, &palette));
+            charts.extend(joints::charts(topic, scenario, &palette));
         }
     }
     charts.extend(diagnosis::chart(results));

@@ -110,7 +110,7 @@ impl<'a> Motion<'a> {
         }
         let sets = parameter_sets(self.scenario);
         for (dash, params) in sets.iter().enumerate().filter(|_| sets.len() > 1 && !is_folded) {
-            chart.key(params, Key::Line(Look::plain(GREY).dashed(dash)));
+            chart.key(params.as_str(), Key::Line(Look::plain(GREY).dashed(dash)));
         }
         let failed = self.scenario.rows.iter().filter(|row| !failure(row).is_empty());
         let failed = listed(failed.map(|row| format!("{} ({})", row_label(row), failure(row))));

@@ -4,6 +4,7 @@ use realgap_results::{Row, ScenarioResult};
 
 use super::axis::Axis;
 use super::chart::{Chart, Key, Mark, Panel};
+use super::figures::figures;
 use super::look::{GREY, Look, Palette};
 use super::motion::FLOOR;
 use crate::document::Topic;
@@ -28,26 +29,32 @@ pub fn chart(topic: Topic, scenario: &ScenarioResult, palette: &Palette) -> Opti
             .iter()
             .for_each(|row| chart.key(&row.engine, Key::Marker(palette.engine(&row.engine))));
     }
-    for (index, body) in scenario.bodies.iter().enumerate() {
-        let mut marks = Vec::from_iter(body.floor_mm.map(|floor| Mark::Upright(floor, FLOOR)));
+    for figure in figures(scenario) {
+        let mut marks = Vec::from_iter(figure.floor.map(|floor| Mark::Upright(floor, FLOOR)));
         if !marks.is_empty() {
             chart.key("noise floor", Key::Line(FLOOR));
         }
         for (place, group) in groups.iter().enumerate() {
             let (y, look) = (place as f64, palette.row(scenario, group[0]).dashed(0));
-            let scores = group.iter().filter_map(|row| Some((row, row.scores.get(index)?)));
-            if let Some(interval) = hull(scores.clone().filter_map(|own| own.1.interval_mm)) {
+            let scores = group
+                .iter()
+                .filter_map(|row| Some((row, figure.of(&row.scores, &row.joint_scores)?)));
+            if let Some(interval) = hull(scores.clone().filter_map(|own| own.1.1)) {
                 let look = if group.len() > 1 { Look::plain(GREY) } else { look };
                 marks.push(Mark::Line(interval.map(|end| (end, y)).into(), look));
                 chart.key("95% interval", Key::Line(Look::plain(GREY)));
             }
-            marks.extend(group[0].scores.is_empty().then(|| Mark::Aside(y, failure(group[0]))));
-            marks.extend(scores.map(|(row, own)| {
-                Mark::Markers(vec![(own.mean_mm, y)], palette.row(scenario, row))
-            }));
+            marks.extend(group[0].error().is_none().then(|| Mark::Aside(y, failure(group[0]))));
+            marks.extend(
+                scores
+                    .map(|(row, own)| Mark::Markers(vec![(own.0, y)], palette.row(scenario, row))),
+            );
         }
-        let errors = scenario.rows.iter().filter_map(|row| Some(row.scores.get(index)?.mean_mm));
-        let axis = Axis::suiting(format!("{}: mean error (mm)", body.name), errors);
+        let errors = scenario
+            .rows
+            .iter()
+            .filter_map(|row| Some(figure.of(&row.scores, &row.joint_scores)?.0));
+        let axis = Axis::suiting(&figure.label, errors);
         chart.panels.push(Panel::list(axis, groups.iter().map(name).collect(), marks));
     }
     Some(chart)

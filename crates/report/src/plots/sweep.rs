@@ -14,14 +14,13 @@ use super::look::{GREY, INK, Look, Palette};
 use super::motion::FLOOR;
 use crate::document::Topic;
 use crate::numbers::{setting, significant};
-use crate::sections::floor_mm;
+use crate::sections::{error_label, noise_floor};
 
-const ERROR: &str = "mean error (mm)";
 const NO_SCORE: RGBColor = RGBColor(0xdd, 0xdd, 0xdd);
 /// A parameter with more values than this is binned.
-const MOST_LEVELS: usize = 32;
-const MOST_MARKERS: usize = 300;
-const MOST_CURVES: usize = 24;
+const MAX_LEVELS: usize = 32;
+const MAX_MARKERS: usize = 300;
+const MAX_CURVES: usize = 24;
 
 pub fn charts(
     topic: Topic,
@@ -60,11 +59,16 @@ impl Cells<'_> {
 
     /// Adds the one panel of error against `x`, with the noise floor.
     fn with_errors(&self, mut chart: Chart, x: Axis, mut marks: Vec<Mark>) -> Chart {
-        if let Some(floor) = floor_mm(self.scenario) {
+        if let Some(floor) = noise_floor(self.scenario) {
             marks.push(Mark::Level(floor, FLOOR));
             chart.key("noise floor", Key::Line(FLOOR));
         }
-        chart.panels.push(Panel::new(x, Axis::log(ERROR), 280, marks));
+        chart.panels.push(Panel::new(
+            x,
+            Axis::log(error_label(self.scenario.measure())),
+            280,
+            marks,
+        ));
         chart
     }
 
@@ -75,7 +79,7 @@ impl Cells<'_> {
         for engine in &self.engines {
             let look = self.palette.engine(engine);
             let points = self.of(engine).filter_map(point).collect();
-            marks.push(if self.scenario.rows.len() > MOST_MARKERS {
+            marks.push(if self.scenario.rows.len() > MAX_MARKERS {
                 Mark::Cloud(points, look.colour)
             } else {
                 Mark::Markers(points, look.dashed(1))
@@ -104,7 +108,7 @@ impl Cells<'_> {
     /// Error against the step size, or against a number that is varied alone. Each engine has a
     /// curve for each choice of words, such as an integrator.
     fn against(&self, name: &str) -> Option<Chart> {
-        let levels = Levels::of(name, self.scenario, MOST_LEVELS)?;
+        let levels = Levels::of(name, self.scenario, MAX_LEVELS)?;
         let mut chart = match name {
             "dt" => self.chart(&["convergence"], "convergence against the step size"),
             _ if self.sweep.varied.len() == 1 => {
@@ -131,10 +135,8 @@ impl Cells<'_> {
                     })
                     .or_insert(point);
             }
-            for (variant, (words, curve)) in curves
-                .into_iter()
-                .enumerate()
-                .take(MOST_CURVES / self.engines.len().min(MOST_CURVES))
+            for (variant, (words, curve)) in
+                curves.into_iter().enumerate().take(MAX_CURVES / self.engines.len().min(MAX_CURVES))
             {
                 let look = self.palette.engine(engine);
                 let look =
@@ -152,7 +154,7 @@ impl Cells<'_> {
     /// The least error at each pair of values of the first two parameters that this engine has.
     fn heat_map(&self, engine: &str) -> Option<Chart> {
         let count = self.of(engine).count();
-        let most = if self.sweep.grid { MOST_LEVELS } else { (count / 3).isqrt().clamp(2, 16) };
+        let most = if self.sweep.grid { MAX_LEVELS } else { (count / 3).isqrt().clamp(2, 16) };
         let own = self
             .sweep
             .varied
@@ -164,7 +166,10 @@ impl Cells<'_> {
             let tile = tiles.entry((x.level(row)?, y.level(row)?)).or_default();
             *tile = tile.iter().copied().chain(row.error()).reduce(f64::min);
         }
-        let mut chart = self.chart(&[engine, "heat-map"], &format!("{ERROR} of {engine}"));
+        let mut chart = self.chart(
+            &[engine, "heat-map"],
+            &format!("{} of {engine}", error_label(self.scenario.measure())),
+        );
         chart.remarks.extend(
             (tiles.len() < count).then(|| "Each tile shows the closest of its cells.".into()),
         );

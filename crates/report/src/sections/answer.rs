@@ -1,19 +1,19 @@
 //! The answer: which engine is closest, by how much, at what cost, and what explains the rest.
 
 use itertools::Itertools;
-use realgap_results::{ReferenceKind, Results, ScenarioResult};
+use realgap_results::{Command, Measure, Params, ReferenceKind, Results, ScenarioResult};
 
-use super::verdict::verdict;
+use super::verdict::{by_measure, verdict};
 use super::wording::*;
 use super::{bench, calibration, diagnosis, ranking, sweep, transfer};
 use crate::document::{Line, Section, Topic};
-use crate::numbers::{cost_ms, fixed, mm, range, significant};
+use crate::numbers::{amount, cost_ms, fixed, mm, range, significant};
 
 pub fn answer(results: &Results) -> Section {
     let mut answer = Section::new(Topic::Answer, "The answer");
     match &results.sweep {
         Some(plan) => sweep::findings(results, plan, &mut answer),
-        None if results.command == "compare" => comparison(results, &mut answer),
+        None if results.command == Command::Compare => comparison(results, &mut answer),
         None => closest(results, &mut answer),
     }
     results.calibration.iter().for_each(|found| calibration::findings(found, &mut answer));
@@ -48,14 +48,16 @@ fn closest(results: &Results, answer: &mut Section) {
     let recordings =
         if installs.is_empty() { "the recordings" } else { "the recordings' checkpoints" };
     for (scenarios, truth) in [(&real, recordings), (&exact, "the closed forms")] {
-        for params in parameter_sets(scenarios) {
-            let kind = match params {
-                NOMINAL => "Uncalibrated".into(),
-                "calibrated" => "Calibrated".into(),
-                "start" => "At the start of the fit".into(),
-                file => format!("With {file}"),
-            };
-            answer.finding(&kind, verdict(scenarios, params, truth));
+        for alike in by_measure(scenarios) {
+            for params in parameter_sets(&alike) {
+                let kind = match params {
+                    Params::Nominal => "Uncalibrated".into(),
+                    Params::Calibrated => "Calibrated".into(),
+                    Params::Start => "At the start of the fit".into(),
+                    Params::Other(file) => format!("With {file}"),
+                };
+                answer.finding(&kind, verdict(&alike, params, truth));
+            }
         }
     }
     for scenario in &results.scenarios {
@@ -66,9 +68,9 @@ fn closest(results: &Results, answer: &mut Section) {
         answer.finding("What explains the gap", causes);
     }
     let all = [&real[..], &exact].concat();
-    let winners = parameter_sets(&all).into_iter().cartesian_product(&all);
-    let lines = winners.filter_map(|(params, scenario)| closest_in(scenario, params));
-    if all.len() > 1 {
+    for alike in by_measure(&all).iter().filter(|_| all.len() > 1) {
+        let winners = parameter_sets(alike).into_iter().cartesian_product(alike);
+        let lines = winners.filter_map(|(params, scenario)| closest_in(scenario, params));
         answer.table(
             "The closest in each scenario; engines that share a row cannot be told apart",
             lines,
@@ -83,14 +85,15 @@ fn closest(results: &Results, answer: &mut Section) {
 }
 
 /// The labels of the rows' parameters, the nominal ones first.
-fn parameter_sets<'a>(scenarios: &[&'a ScenarioResult]) -> Vec<&'a str> {
-    let labels = scenarios.iter().flat_map(|s| &s.rows).map(|row| row.params.as_str()).unique();
-    labels.sorted_by_key(|params| *params != NOMINAL).collect()
+fn parameter_sets<'a>(scenarios: &[&'a ScenarioResult]) -> Vec<&'a Params> {
+    let labels = scenarios.iter().flat_map(|s| &s.rows).map(|row| &row.params).unique();
+    labels.sorted_by_key(|params| **params != Params::Nominal).collect()
 }
 
-fn closest_in(scenario: &ScenarioResult, params: &str) -> Option<Line> {
-    let group = scenario.tie_groups().into_iter().find(|group| group[0].params == params)?;
-    let (errors, floor) = (group.iter().filter_map(|row| row.error()), floor_mm(scenario));
+fn closest_in(scenario: &ScenarioResult, params: &Params) -> Option<Line> {
+    let group = scenario.tie_groups().into_iter().find(|group| group[0].params == *params)?;
+    let (errors, floor) = (group.iter().filter_map(|row| row.error()), noise_floor(scenario));
+    let Measure { metric, unit } = scenario.measure();
     let times = floor
         .filter(|floor| *floor > 0.0)
         .and_then(|floor| range(errors.clone(), |error| significant(error / floor, 2)));
@@ -98,9 +101,9 @@ fn closest_in(scenario: &ScenarioResult, params: &str) -> Option<Line> {
         .text("scenario", &scenario.name)
         .text("params", params_label(group[0]))
         .text("engine", engines_of(&group).join(", "))
-        .number("mean", "mm", range(errors, mm))
-        .number("noise floor", "mm", floor.map(mm))
-        .number("mean", "× floor", times)
+        .number(metric.name(), unit, range(errors, |error| amount(error, unit)))
+        .number("noise floor", unit, floor.map(|floor| amount(floor, unit)))
+        .number(metric.name(), "× floor", times)
         .number("cost", "ms/s", range(group.iter().filter_map(|row| row.cost), cost_ms))
         .text("reference", reference_name(scenario.reference.kind));
     Some(line)
@@ -108,11 +111,10 @@ fn closest_in(scenario: &ScenarioResult, params: &str) -> Option<Line> {
 
 /// Explains the terms that these results use.
 fn glossary(results: &Results, answer: &mut Section) {
-    let mut bodies = results.scenarios.iter().flat_map(|scenario| &scenario.bodies);
     let rows = || results.scenarios.iter().flat_map(|scenario| &scenario.rows);
     let terms = [
         (
-            bodies.any(|body| body.floor_mm.is_some()),
+            results.scenarios.iter().any(|scenario| noise_floor(scenario).is_some()),
             "The noise floor is how far one real run typically is from the mean of the others; \
              errors are measured from the mean of the runs, so they can be smaller.",
         ),

@@ -1,13 +1,13 @@
 //! What a calibration gained, and how well it knows its parameters.
 
 use itertools::{Itertools, iproduct};
-use realgap_results::{Calibration, Fit, Fitted, Results, Row, ScenarioResult, Standing};
+use realgap_results::{Calibration, Fit, Fitted, Params, Results, Row, ScenarioResult, Standing};
 
-use super::verdict::entries;
+use super::verdict::{by_measure, entries};
 use super::wording::*;
 use crate::document::{Line, Section, Topic};
 use crate::names::listed;
-use crate::numbers::{fixed, hull, mm, range, setting, significant, span};
+use crate::numbers::{amount, fixed, hull, mm, range, setting, significant, span};
 
 pub fn section(results: &Results, calibration: &Calibration) -> Section {
     let mut section = Section::new(Topic::Calibration, "Calibration");
@@ -21,27 +21,34 @@ pub fn section(results: &Results, calibration: &Calibration) -> Section {
     let pairs = iproduct!(&calibration.fits, &results.scenarios);
     let lines = pairs.flat_map(|(fit, scenario)| before_and_after(fit, scenario));
     section.table("Mean error before and after the fit", lines);
+    let pairs = iproduct!(&calibration.fits, &results.scenarios);
+    section.table(
+        "Error of the joints before and after the fit",
+        pairs.flat_map(|(fit, own)| joints_before_and_after(fit, own)),
+    );
     if calibration.fits.len() > 1 {
-        leaderboard(results, &mut section);
+        by_measure(&results.scenarios.iter().collect_vec())
+            .iter()
+            .for_each(|alike| leaderboard(alike, &mut section));
     }
-    let left_out = calibration.fits.iter().flat_map(|fit| {
-        fit.left_out.iter().map(|left| {
-            let shown = |error: Option<f64>| error.map_or("diverged".into(), mm);
+    let left_out =
+        calibration.fits.iter().flat_map(|fit| fit.left_out.iter().map(move |left| (fit, left)));
+    for unit in left_out.clone().map(|(_, left)| &left.unit).unique() {
+        let lines = left_out.clone().filter(|(_, left)| left.unit == *unit).map(|(fit, left)| {
+            let shown =
+                |error: Option<f64>| error.map_or("diverged".into(), |error| amount(error, unit));
             (Line::default().text("engine", &fit.engine).text("left out", &left.scenario))
                 .text("body", &left.body)
-                .number("nominal", "mm", shown(left.nominal_mm))
-                .number("fitted to the others", "mm", shown(left.mean_mm))
-        })
-    });
-    section.table(
-        "A motion that the fit has never seen: refits from nominal values without that scenario",
-        left_out,
-    );
+                .number("nominal", unit, shown(left.nominal))
+                .number("fitted to the others", unit, shown(left.fitted))
+        });
+        section.table("A motion that the fit has never seen: refits from nominal values without that scenario", lines);
+    }
     for fit in &calibration.fits {
-        let [before, after] = fit.loss_mm.map(mm);
+        let [before, after] = fit.loss.map(|loss| significant(loss, 3));
         let ending = if fit.out_of_budget { ", not converged" } else { "" };
         let title = format!(
-            "Parameters of {}: loss on the fit runs from {before} to {after} mm, in {} tries{ending}",
+            "Parameters of {}: loss on the fit runs from {before} to {after}, in {} tries{ending}",
             fit.engine, fit.evaluations
         );
         section.table(&title, fit.parameters.iter().map(parameter));
@@ -80,7 +87,7 @@ fn row_of<'a>(scenario: &'a ScenarioResult, fit: &Fit, calibrated: bool) -> Opti
     scenario
         .rows
         .iter()
-        .find(|row| row.engine == fit.engine && (row.params == "calibrated") == calibrated)
+        .find(|row| row.engine == fit.engine && (row.params == Params::Calibrated) == calibrated)
 }
 
 fn before_and_after(fit: &Fit, scenario: &ScenarioResult) -> Vec<Line> {
@@ -102,8 +109,32 @@ fn before_and_after(fit: &Fit, scenario: &ScenarioResult) -> Vec<Line> {
     lines.collect()
 }
 
-fn leaderboard(results: &Results, section: &mut Section) {
-    let entries = entries(&results.scenarios.iter().collect_vec(), "calibrated");
+fn joints_before_and_after(fit: &Fit, scenario: &ScenarioResult) -> Vec<Line> {
+    let [before, after] = [false, true].map(|calibrated| row_of(scenario, fit, calibrated));
+    let lines = scenario.joints.iter().enumerate().filter(|(_, own)| own.joint.is_none()).map(
+        |(index, pooled)| {
+            let shown = |error: f64| amount(error, &pooled.unit);
+            let error = |row: &Row| {
+                row.joint_scores.get(index).map_or_else(|| failure(row), |own| shown(own.error()))
+            };
+            let interval = after.and_then(|row| row.joint_scores.get(index)?.interval);
+            (Line::default().text("engine", &fit.engine).text("scenario", &scenario.name))
+                .text(
+                    "error",
+                    format!("{} {}, {}", pooled.metric.name(), pooled.quantity.name(), pooled.unit),
+                )
+                .number("before", "", before.map(error))
+                .number("after", "", after.map(error))
+                .number("95% interval", "", interval.map(|own| span(own, shown)))
+                .number("noise floor", "", pooled.floor.map(shown))
+        },
+    );
+    lines.collect()
+}
+
+fn leaderboard(scenarios: &[&ScenarioResult], section: &mut Section) {
+    let (entries, measure) = (entries(scenarios, &Params::Calibrated), scenarios[0].measure());
+    let (unit, shown) = (measure.unit, |error: f64| amount(error, measure.unit));
     let (tied, behind): (Vec<_>, Vec<_>) =
         entries.iter().partition(|entry| entry.deficit.standing() == Standing::Tied);
     let groups = [tied].into_iter().chain(behind.into_iter().map(|entry| vec![entry]));
@@ -116,17 +147,19 @@ fn leaderboard(results: &Results, section: &mut Section) {
         );
         let line = (Line::default()
             .text("engine", group.iter().map(|own| own.engine).sorted().join(", ")))
-        .number("mean", "mm", range(group.iter().map(|own| own.error), mm))
+        .number(measure.metric.name(), unit, range(group.iter().map(|own| own.error), shown))
         .number(
             "behind the closest",
-            "mm, paired 95%",
-            behind.map(|own| span(own, |end| format!("{end:+.2}"))),
+            &format!("{unit}, paired 95%"),
+            behind.map(|own| {
+                span(own, |end| format!("{}{}", if end > 0.0 { "+" } else { "" }, fixed(end, 2)))
+            }),
         );
-        results.scenarios.iter().enumerate().fold(line, |line, (index, scenario)| {
+        scenarios.iter().enumerate().fold(line, |line, (index, scenario)| {
             line.number(
                 &scenario.name,
-                "mm",
-                range(group.iter().filter_map(|own| own.rows[index].error()), mm),
+                unit,
+                range(group.iter().filter_map(|own| own.rows[index].error()), shown),
             )
         })
     });

@@ -6,7 +6,7 @@ use realgap_results::{Correction, Diagnosis, Results};
 use super::wording::cause_name;
 use crate::document::{Section, Topic};
 use crate::names::listed;
-use crate::numbers::{mm, percent};
+use crate::numbers::{amount, mm, percent};
 
 /// A cause that explains less than this share of a gap is not named.
 const NEGLIGIBLE: f64 = 0.02;
@@ -40,17 +40,20 @@ pub fn leading_diagnoses(results: &Results) -> Vec<&Diagnosis> {
 
 /// One sentence over all the gaps, for the answer.
 pub fn overall(results: &Results) -> Option<String> {
-    let all = leading_diagnoses(results);
-    let total: f64 = all.iter().map(|d| d.gap_mm).sum();
-    let share = |mm: f64| percent(mm / total);
-    let shares = all.iter().flat_map(|d| &d.shares_mm);
-    let causes = shares.map(|&(cause, mm)| (cause_name(cause), mm)).into_grouping_map().sum();
-    let causes = (causes.into_iter().filter(|(_, mm)| *mm > NEGLIGIBLE * total))
+    let mut all = leading_diagnoses(results);
+    // Only errors of one unit can be added.
+    let unit = &all.first()?.unit;
+    all.retain(|own| own.unit == *unit);
+    let total: f64 = all.iter().map(|d| d.gap).sum();
+    let share = |part: f64| percent(part / total);
+    let shares = all.iter().flat_map(|d| &d.shares);
+    let causes = shares.map(|&(cause, part)| (cause_name(cause), part)).into_grouping_map().sum();
+    let causes = (causes.into_iter().filter(|(_, part)| *part > NEGLIGIBLE * total))
         .sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)))
-        .map(|(cause, mm)| format!("{cause} ({})", share(mm)));
+        .map(|(cause, part)| format!("{cause} ({})", share(part)));
     let noise = all.iter().filter_map(|d| d.measured_noise()).reduce(|a, b| a + b);
     let noise = noise.map(|noise| format!("the robot's own noise ({})", share(noise)));
-    let rest = share(all.iter().map(|d| d.unexplained_mm).sum());
+    let rest = share(all.iter().map(|d| d.unexplained).sum());
     let parts = listed(causes.chain(noise));
     let caveat = if all.iter().any(|d| d.measured_noise().is_none()) { UNMEASURED } else { "" };
     (total > 0.0 && !parts.is_empty()).then(|| {
@@ -59,20 +62,21 @@ pub fn overall(results: &Results) -> Option<String> {
 }
 
 fn in_words(diagnosis: &Diagnosis) -> String {
-    let shares = diagnosis.shares_mm.iter().sorted_by(|a, b| b.1.total_cmp(&a.1));
+    let shown = |error: f64| format!("{} {}", amount(error, &diagnosis.unit), diagnosis.unit);
+    let shares = diagnosis.shares.iter().sorted_by(|a, b| b.1.total_cmp(&a.1));
     let (gains, losses): (Vec<_>, Vec<_>) = shares
-        .filter(|(_, share)| share.abs() > NEGLIGIBLE * diagnosis.gap_mm)
+        .filter(|(_, share)| share.abs() > NEGLIGIBLE * diagnosis.gap)
         .partition(|(_, share)| *share > 0.0);
     let named = |shares: Vec<&(_, f64)>| {
         listed(
             shares
                 .iter()
-                .map(|(cause, share)| format!("{} ({} mm)", cause_name(*cause), mm(share.abs()))),
+                .map(|(cause, share)| format!("{} ({})", cause_name(*cause), shown(share.abs()))),
         )
     };
     let mut text = format!(
-        "the gap is {} mm before calibration, on the runs that judge the fit.",
-        mm(diagnosis.gap_mm)
+        "the gap is {} before calibration, on the runs that judge the fit.",
+        shown(diagnosis.gap)
     );
     if !gains.is_empty() {
         text += &format!(" It comes from {}.", named(gains));
@@ -80,12 +84,12 @@ fn in_words(diagnosis: &Diagnosis) -> String {
     if !losses.is_empty() {
         text += &format!(" Changing {} makes it larger here.", named(losses));
     }
-    let rest = mm(diagnosis.unexplained_mm);
-    text + &match diagnosis.measured_noise().map(mm) {
+    let rest = shown(diagnosis.unexplained);
+    text + &match diagnosis.measured_noise().map(shown) {
         Some(noise) => {
-            format!(" The robot's own noise accounts for {noise} mm, and {rest} mm is unexplained.")
+            format!(" The robot's own noise accounts for {noise}, and {rest} is unexplained.")
         }
-        None => format!(" {rest} mm is unexplained{UNMEASURED}."),
+        None => format!(" {rest} is unexplained{UNMEASURED}."),
     }
 }
 

@@ -4,6 +4,7 @@ mod answer;
 mod bench;
 mod calibration;
 mod diagnosis;
+mod joints;
 mod ranking;
 mod sweep;
 mod transfer;

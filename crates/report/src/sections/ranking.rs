@@ -1,8 +1,9 @@
 //! The ranked table of one scenario.
 
 use itertools::Itertools;
-use realgap_results::{BodyReference, ReferenceKind, Row, ScenarioResult, Score};
+use realgap_results::{BodyReference, Params, PoseScore, ReferenceKind, Row, ScenarioResult};
 
+use super::joints;
 use super::wording::*;
 use crate::document::{Line, Section, Topic};
 
@@ -16,10 +17,15 @@ pub fn section(index: usize, scenario: &ScenarioResult) -> Section {
         section.text(format!("Cannot be told apart: {}.", group_label(group)));
     }
     section.table("", lines(scenario, &groups));
+    joints::tables(scenario, &groups, &mut section);
     if !ties.is_empty() {
         section.note("Tied engines share a row, which gives the range of their figures. summary.csv has each.");
         let singles = scenario.rows.iter().map(|row| vec![row]).collect_vec();
         section.details("Each engine on its own", lines(scenario, &singles));
+        section.details(
+            "The joints pooled, for each engine on its own",
+            joints::pooled_lines(scenario, &singles),
+        );
     }
     if scenario.rows.iter().any(|row| row.fitted_on_reference) {
         section
@@ -70,7 +76,11 @@ pub fn small_print(scenario: &ScenarioResult, section: &mut Section) {
             section.note(format!("Body {}: {facts}.", body.name));
         }
     }
-    if scenario.bodies.len() > 1 && scenario.best().is_some() {
+    joints::small_print(scenario, section);
+    if scenario.bodies.len() + usize::from(!scenario.joints.is_empty()) > 1
+        && !scenario.bodies.is_empty()
+        && scenario.best().is_some()
+    {
         section.note("Rows are ranked by mean position error, averaged over the bodies.");
     }
     if scenario.reference.kind == ReferenceKind::Recordings
@@ -79,7 +89,7 @@ pub fn small_print(scenario: &ScenarioResult, section: &mut Section) {
     {
         section.note("One run does not show run-to-run noise, so no lead is tested against it.");
     }
-    if scenario.reference.trials {
+    if scenario.reference.trials && scenario.reference.runs > 1 {
         section.note("Each figure is the mean over trials.");
     }
     scenario.notes.iter().for_each(|note| section.note(note));
@@ -101,7 +111,7 @@ fn lines(scenario: &ScenarioResult, groups: &[Vec<&Row>]) -> Vec<Line> {
         let bodies = if group[0].scores.is_empty() { 1 } else { scenario.bodies.len() };
         (0..bodies).map(|body| line(scenario, group, body)).collect_vec()
     };
-    groups.iter().flat_map(of_group).collect()
+    groups.iter().filter(|_| !scenario.bodies.is_empty()).flat_map(of_group).collect()
 }
 
 /// One body of some tied rows. What belongs to whole rows is on their first line only.
@@ -113,7 +123,7 @@ fn line(scenario: &ScenarioResult, group: &[&Row], body: usize) -> Line {
         ReferenceKind::ClosedForm => significant(value, 3),
         _ => fixed(value, decimals),
     };
-    let of_scores = |figure: &dyn Fn(&Score) -> Option<f64>, decimals| {
+    let of_scores = |figure: &dyn Fn(&PoseScore) -> Option<f64>, decimals| {
         range(scores.iter().filter_map(|score| figure(score)), |value| show(value, decimals))
     };
     let of_rows = |figure: fn(&Row) -> Option<f64>, show: fn(f64) -> String| {
@@ -122,7 +132,7 @@ fn line(scenario: &ScenarioResult, group: &[&Row], body: usize) -> Line {
     let small = |value: f64| significant(value, 2);
     let (sum, sum_unit) =
         if kind == ReferenceKind::Checkpoints { ("checkpoint", "sum, m") } else { ("accum.", "m") };
-    let all_nominal = scenario.rows.iter().all(|row| row.params == NOMINAL);
+    let all_nominal = scenario.rows.iter().all(|row| row.params == Params::Nominal);
     let interval = hull(scores.iter().filter_map(|score| score.interval_mm));
     let stalled = group.iter().any(|row| row.unconverged > Some(0.0));
     let outcome = match scores.iter().filter(|score| score.missed_mm.is_some()).count() {

@@ -7,13 +7,13 @@ use super::ranking::{introduction, misses, small_print};
 use super::wording::*;
 use crate::document::{Line, Section};
 use crate::names::listed;
-use crate::numbers::{cost_ms, counted, hull, mean, mm, range, setting, significant, span};
+use crate::numbers::{amount, cost_ms, counted, hull, mean, range, setting, significant, span};
 
 const TOP: usize = 10;
-const MOST_OF_FRONT: usize = 20;
-const MOST_REASONS: usize = 5;
+const MAX_FRONT_POINTS: usize = 20;
+const MAX_REASONS: usize = 5;
 /// With more varied parameters than this, they share one column.
-const MOST_COLUMNS: usize = 3;
+const MAX_COLUMNS: usize = 3;
 
 pub fn section(index: usize, scenario: &ScenarioResult, sweep: &Sweep) -> Section {
     let mut section = introduction(index, scenario);
@@ -23,7 +23,7 @@ pub fn section(index: usize, scenario: &ScenarioResult, sweep: &Sweep) -> Sectio
     let top = groups.iter().take(TOP).map(|group| line(scenario, group, sweep));
     section.table("The closest cells; engines that share a row cannot be told apart", top);
     let front = scenario.pareto_front();
-    let every = front.len().div_ceil(MOST_OF_FRONT);
+    let every = front.len().div_ceil(MAX_FRONT_POINTS);
     let shown = front.iter().enumerate().filter(|(k, _)| k % every == 0 || k + 1 == front.len());
     let title = "The Pareto front: no other cell is both cheaper and closer";
     section.table(title, shown.map(|(_, row)| line(scenario, &[row], sweep)));
@@ -36,7 +36,7 @@ pub fn section(index: usize, scenario: &ScenarioResult, sweep: &Sweep) -> Sectio
     let refused = with(Status::Unsupported).chain(with(Status::Failed));
     let reasons =
         refused.filter_map(|row| Some((&row.engine, status_name(row.status), row.note.as_ref()?)));
-    for (engine, status, reason) in reasons.unique().take(MOST_REASONS) {
+    for (engine, status, reason) in reasons.unique().take(MAX_REASONS) {
         section.note(format!("{engine}, {status}: {reason}"));
     }
     small_print(scenario, &mut section);
@@ -61,22 +61,24 @@ pub fn findings(results: &Results, sweep: &Sweep, answer: &mut Section) {
         let advice = "Run the other shards, and merge them with `realgap report DIR…`";
         answer.finding("Incomplete", format!("{missing} of {cells} cells are missing. {advice}."));
     }
-    let describe = |row: &Row| {
-        let error = row.error().map_or(String::new(), |error| significant(error, 3));
-        let cost = row.cost.map_or(String::new(), |cost| format!(" at {} ms/s", cost_ms(cost)));
-        format!("{}, {error} mm{cost}", cell_label(row, sweep))
-    };
     for scenario in &results.scenarios {
+        let (metric, unit) = (scenario.measure().metric.name(), scenario.measure().unit);
+        let describe = |row: &Row| {
+            let error = row.error().map_or(String::new(), |error| significant(error, 3));
+            let cost = row.cost.map_or(String::new(), |cost| format!(" at {} ms/s", cost_ms(cost)));
+            format!("{}, {error} {unit}{cost}", cell_label(row, sweep))
+        };
         let Some(best) = scenario.best() else {
             answer.finding(&scenario.name, "no cell has a score.");
             continue;
         };
-        let floor = floor_mm(scenario)
-            .map_or(String::new(), |floor| format!(", against a noise floor of {} mm", mm(floor)));
+        let floor = noise_floor(scenario).map_or(String::new(), |floor| {
+            format!(", against a noise floor of {} {unit}", amount(floor, unit))
+        });
         let tied = scenario.like_best();
         let mut text = match scenario.cheapest_like_best().filter(|_| tied.len() > 1) {
             Some(cheapest) => format!(
-                "{} cells, of {}, cannot be told apart. Their mean error is {} mm{floor}. The cheapest of them is {}.",
+                "{} cells, of {}, cannot be told apart. Their {metric} error is {} {unit}{floor}. The cheapest of them is {}.",
                 tied.len(),
                 listed(engines_of(&tied)),
                 range(tied.iter().filter_map(|row| row.error()), |error| significant(error, 3))
@@ -120,7 +122,7 @@ fn cell_label(row: &Row, sweep: &Sweep) -> String {
 /// One cell, or the same cell in several tied engines.
 fn line(scenario: &ScenarioResult, group: &[&Row], sweep: &Sweep) -> Line {
     let (row, mut line) = (group[0], Line::default().text("engine", engines_of(group).join(", ")));
-    if sweep.varied.len() > MOST_COLUMNS {
+    if sweep.varied.len() > MAX_COLUMNS {
         line = line.text("settings", settings(row, sweep));
     } else {
         for name in &sweep.varied {
@@ -136,8 +138,9 @@ fn line(scenario: &ScenarioResult, group: &[&Row], sweep: &Sweep) -> Line {
         percent_of_width(body, score)
     };
     let interval = hull(group.iter().filter_map(|row| row.interval()));
-    line.number("mean", "mm", of_rows(&Row::error))
-        .number("95% interval", "mm", interval.map(|own| span(own, digits)))
+    let measure = scenario.measure();
+    line.number(measure.metric.name(), measure.unit, of_rows(&Row::error))
+        .number("95% interval", measure.unit, interval.map(|own| span(own, digits)))
         .number("mean", "% width", of_rows(&share))
         .number("mean", "deg", of_rows(&|row| mean(row.scores.iter().map(|score| score.mean_deg))))
         .number("cost", "ms/s", of_rows(&|row| Some(row.cost? * 1e3)))

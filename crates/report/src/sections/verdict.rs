@@ -1,11 +1,11 @@
 //! The headline of one set of parameters: which engines are closest over some scenarios.
 
 use itertools::Itertools;
-use realgap_results::{Deficit, Row, ScenarioResult, Standing};
+use realgap_results::{Deficit, Measure, Params, Row, ScenarioResult, Standing};
 
 use super::wording::*;
 use crate::names::listed;
-use crate::numbers::{cost_ms, counted, mean, mm, range, setting, significant};
+use crate::numbers::{amount, cost_ms, counted, mean, range, setting, significant};
 
 /// An engine that has a score in every scenario.
 pub struct Entry<'a> {
@@ -24,8 +24,8 @@ impl Entry<'_> {
     }
 }
 
-fn row_of<'a>(scenario: &'a ScenarioResult, engine: &str, params: &str) -> Option<&'a Row> {
-    scenario.rows.iter().find(|row| row.engine == engine && row.params == params)
+fn row_of<'a>(scenario: &'a ScenarioResult, engine: &str, params: &Params) -> Option<&'a Row> {
+    scenario.rows.iter().find(|row| row.engine == engine && row.params == *params)
 }
 
 fn engines<'a>(scenarios: &[&'a ScenarioResult]) -> Vec<&'a str> {
@@ -33,7 +33,7 @@ fn engines<'a>(scenarios: &[&'a ScenarioResult]) -> Vec<&'a str> {
 }
 
 /// The engines that have a score with these parameters in every scenario, the closest first.
-pub fn entries<'a>(scenarios: &[&'a ScenarioResult], params: &str) -> Vec<Entry<'a>> {
+pub fn entries<'a>(scenarios: &[&'a ScenarioResult], params: &Params) -> Vec<Entry<'a>> {
     let scored = engines(scenarios).into_iter().filter_map(|engine| {
         let rows: Vec<_> =
             scenarios.iter().map(|own| row_of(own, engine, params)).collect::<Option<_>>()?;
@@ -53,10 +53,17 @@ pub fn entries<'a>(scenarios: &[&'a ScenarioResult], params: &str) -> Vec<Entry<
     scored.iter().map(entry).collect()
 }
 
+/// The scenarios in groups whose errors have the same measure, and so can be averaged.
+pub fn by_measure<'a>(scenarios: &[&'a ScenarioResult]) -> Vec<Vec<&'a ScenarioResult>> {
+    let of_measure =
+        |measure| scenarios.iter().copied().filter(|own| own.measure() == measure).collect();
+    scenarios.iter().map(|own| own.measure()).unique().map(of_measure).collect()
+}
+
 /// Says which engines are closest, or that they cannot be told apart, and whom that leaves out.
-pub fn verdict(all: &[&ScenarioResult], params: &str, truth: &str) -> String {
+pub fn verdict(all: &[&ScenarioResult], params: &Params, truth: &str) -> String {
     let rows = |scenario: &'_ ScenarioResult| {
-        let own = scenario.rows.iter().filter(|row| row.params == params);
+        let own = scenario.rows.iter().filter(|row| row.params == *params);
         own.map(|row| row.error().is_some()).reduce(|a, b| a || b)
     };
     let [scenarios, unscored] = [true, false].map(|has_score| {
@@ -97,6 +104,8 @@ pub fn verdict(all: &[&ScenarioResult], params: &str, truth: &str) -> String {
 }
 
 fn closest(scenarios: &[&ScenarioResult], entries: &[Entry], truth: &str) -> String {
+    let Measure { metric, unit } = scenarios[0].measure();
+    let shown = |error: f64| amount(error, unit);
     let (tied, behind): (Vec<_>, Vec<_>) =
         entries.iter().partition(|entry| entry.deficit.standing() == Standing::Tied);
     let is_tested = behind.iter().all(|entry| entry.deficit.standing() == Standing::Behind);
@@ -119,14 +128,15 @@ fn closest(scenarios: &[&ScenarioResult], entries: &[Entry], truth: &str) -> Str
         all => format!("over {}", counted(all.len(), "scenario")),
     };
     let mut text = format!(
-        "{claim} a mean error of {} mm{star} {place}",
-        range(errors(), mm).unwrap_or_default()
+        "{claim} {} of {} {unit}{star} {place}",
+        an_error(metric),
+        range(errors(), shown).unwrap_or_default()
     );
     if let Some(floor) =
-        mean(scenarios.iter().map(|own| floor_mm(own))).filter(|floor| *floor > 0.0)
+        mean(scenarios.iter().map(|own| noise_floor(own))).filter(|floor| *floor > 0.0)
     {
         let times = range(errors(), |error| significant(error / floor, 2)).unwrap_or_default();
-        text += &format!(", {times} times the noise floor of {} mm", mm(floor));
+        text += &format!(", {times} times the noise floor of {} {unit}", shown(floor));
     }
     let costs = tied.iter().filter_map(|entry| Some((entry.cost()?, entry.engine)));
     if let Some((cost, engine)) = costs.min_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -134,10 +144,10 @@ fn closest(scenarios: &[&ScenarioResult], entries: &[Entry], truth: &str) -> Str
             if tied.len() > 1 { format!("The cheapest of them, {engine},") } else { "It".into() };
         text += &format!(". {who} costs {} ms for each simulated second", cost_ms(cost));
     }
-    if let Some(deficits) = range(behind.iter().map(|entry| entry.deficit.mean), mm) {
+    if let Some(deficits) = range(behind.iter().map(|entry| entry.deficit.mean), shown) {
         let names = listed(behind.iter().map(|entry| entry.engine).sorted());
         let doubt = if is_tested { "" } else { ", which may be chance" };
-        text += &format!(". Behind by {deficits} mm{doubt}: {names}");
+        text += &format!(". Behind by {deficits} {unit}{doubt}: {names}");
     }
     text + "."
 }

@@ -3,14 +3,12 @@
 use itertools::Itertools;
 use realgap_model::Cause;
 use realgap_results::{
-    BodyReference, Mode, Reference, ReferenceKind, Row, ScenarioResult, Score, Status,
+    BodyReference, Measure, Metric, Mode, Params, PoseScore, Reference, ReferenceKind, Row,
+    ScenarioResult, Selection, Status,
 };
 
 use crate::names::listed;
 use crate::numbers::{counted, fixed, mean, significant};
-
-/// The label of a row whose parameters were not fitted.
-pub const NOMINAL: &str = "nominal";
 
 pub fn status_name(status: Status) -> &'static str {
     match status {
@@ -50,7 +48,7 @@ pub fn cause_name(cause: Cause) -> &'static str {
 }
 
 pub fn is_calibrated(row: &Row) -> bool {
-    row.params == "calibrated" || row.fitted_on_reference
+    row.params == Params::Calibrated || row.fitted_on_reference
 }
 
 /// A row's parameters, starred if they were fitted to runs that it is scored against.
@@ -66,8 +64,8 @@ pub fn row_label(row: &Row) -> String {
 /// The same for rows that share their parameters.
 pub fn group_label(group: &[&Row]) -> String {
     let engines = engines_of(group).join(", ");
-    match group[0].params.as_str() {
-        NOMINAL | "" => engines,
+    match group[0].params {
+        Params::Nominal => engines,
         _ => format!("{engines} ({})", params_label(group[0])),
     }
 }
@@ -85,10 +83,13 @@ pub fn folded_rows(scenario: &ScenarioResult) -> Vec<Vec<&Row>> {
 
 /// The engines of some rows in a sentence, with their parameters unless those are nominal.
 pub fn listed_by_params(rows: &[&Row]) -> String {
-    let of_params = |params: &String| {
+    let of_params = |params: &Params| {
         let own = rows.iter().copied().filter(|row| row.params == *params).collect_vec();
-        let suffix =
-            if params == NOMINAL { String::new() } else { format!(" ({})", params_label(own[0])) };
+        let suffix = if *params == Params::Nominal {
+            String::new()
+        } else {
+            format!(" ({})", params_label(own[0]))
+        };
         listed(engines_of(&own)) + &suffix
     };
     rows.iter().map(|row| &row.params).unique().map(of_params).join("; ")
@@ -103,26 +104,45 @@ pub fn failure(row: &Row) -> String {
     }
 }
 
-pub fn percent_of_width(body: &BodyReference, score: &Score) -> Option<f64> {
+pub fn percent_of_width(body: &BodyReference, score: &PoseScore) -> Option<f64> {
     body.width.map(|width| score.mean_mm / (width * 1e3) * 100.0)
 }
 
-/// The noise floor averaged over the bodies, as the ranking error is.
-pub fn floor_mm(scenario: &ScenarioResult) -> Option<f64> {
-    mean(scenario.bodies.iter().map(|body| body.floor_mm))
+/// The noise floor of the error that rows are ranked by.
+pub fn noise_floor(scenario: &ScenarioResult) -> Option<f64> {
+    let of_joints = scenario.joints.first().filter(|_| scenario.bodies.is_empty());
+    of_joints.map_or_else(
+        || mean(scenario.bodies.iter().map(|body| body.floor_mm)),
+        |pooled| pooled.floor,
+    )
+}
+
+/// Such as `mean error (mm)`.
+pub fn error_label(Measure { metric, unit }: Measure) -> String {
+    format!("{} error ({unit})", metric.name())
+}
+
+/// `a mean error` or `an RMS error`.
+pub fn an_error(metric: Metric) -> &'static str {
+    ["a mean error", "an RMS error"][metric as usize]
 }
 
 /// Says what a table is scored against.
 pub fn reference_sentence(reference: &Reference) -> String {
     let noun = if reference.trials { "trial" } else { "run" };
-    let runs = match reference.selection.as_str() {
-        "all" => counted(reference.runs, noun),
-        selection => counted(reference.runs, &format!("{selection} {noun}")),
+    let runs = match reference.selection {
+        Selection::All => counted(reference.runs, noun),
+        selection => counted(reference.runs, &format!("{} {noun}", selection.name())),
     };
     let rate = significant(reference.rate_hz, 3);
     let rate =
         if rate.contains('.') { rate.trim_end_matches('0').trim_end_matches('.') } else { &rate };
+    let windows = reference
+        .window_s
+        .map(|window| format!("in windows of {window} s that each start from the measured state"));
     let clock = match reference.align.as_str() {
+        _ if reference.by_torque => "scored by the effort that the measured motion needs",
+        _ if let Some(windows) = &windows => windows,
         _ if reference.trials => "each scored from its own start",
         "onset" => "aligned at the onset of motion",
         _ => "on the files' own clocks",

@@ -15,7 +15,7 @@ fn slide(offset: f64) -> impl Iterator<Item = StoredPose> {
 /// A row that is `error_mm` off throughout.
 pub fn row(engine: &str, params: &str, error_mm: f64) -> Row {
     let error = error_mm / 1e3;
-    let score = Score {
+    let score = PoseScore {
         samples: SAMPLES,
         accumulated_m: error * SAMPLES as f64,
         mean_mm: error_mm,
@@ -23,7 +23,7 @@ pub fn row(engine: &str, params: &str, error_mm: f64) -> Row {
         max_mm: error_mm,
         final_mm: error_mm,
         mean_deg: Some(1.234),
-        ..Score::default()
+        ..PoseScore::default()
     };
     let series = Series {
         poses: slide(error).map(Some).collect(),
@@ -57,7 +57,9 @@ pub fn run(name: &str, body: &str) -> Results {
         reference: Reference {
             kind: ReferenceKind::Recordings,
             trials: false,
-            selection: "all".into(),
+            selection: Selection::All,
+            window_s: None,
+            by_torque: false,
             runs: 23,
             align: "onset".into(),
             rate_hz: 20.0,
@@ -83,6 +85,9 @@ pub fn run(name: &str, body: &str) -> Results {
             Row { status: Status::Diverged, diverged_at: Some(1.3), ..Row::new("ode", "nominal") },
             Row { status: Status::Unsupported, note, ..Row::new("convex", "nominal") },
         ],
+        joints: Vec::new(),
+        joint_times: Vec::new(),
+        episodes: Vec::new(),
         replay_times: times.clone(),
         times,
         figures: vec![
@@ -91,7 +96,7 @@ pub fn run(name: &str, body: &str) -> Results {
         ],
         notes: Vec::new(),
     };
-    Results { scenarios: vec![scenario], ..Results::new("run", 0) }
+    Results { scenarios: vec![scenario], ..Results::new(Command::Run, 0) }
 }
 
 /// A grid over `dt` and `friction`, whose error grows with both. Its last cell diverges.
@@ -104,7 +109,7 @@ pub fn sweep(side: usize) -> Results {
             values: values.map(|(name, value)| (name.to_owned(), value.into())).into(),
             cost: Some(0.01 / step),
             scores: row("pgs", "", 10.0 + 0.4 * step + friction).scores,
-            ..Row::new("pgs", &format!("cell {cell}"))
+            ..Row::new("pgs", format!("cell {cell}"))
         }
     };
     let mut results = run("slide", "box");
@@ -142,7 +147,7 @@ pub fn transfer() -> Results {
         coverage: Some(Coverage { scenario, claimed: 0.9, trials: 50, held: 44, radius_mm: 30.0 }),
         notes: Vec::new(),
     };
-    Results { transfer: Some(transfer), ..Results::new("transfer", 0) }
+    Results { transfer: Some(transfer), ..Results::new(Command::Transfer, 0) }
 }
 
 /// Writes a report into a new folder.

@@ -9,7 +9,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use realgap_model::{Result, Values};
 
-use crate::simulator::mean;
+use crate::numbers::mean;
 use crate::two_sources::{Belief, Prior, Source};
 use crate::{Case, Lab, Policy, Target, Trial};
 
@@ -24,7 +24,7 @@ const PILOT: usize = 16;
 /// How many simulated experiments are worth one target episode.
 const TARGET_EFFORT: f64 = 10.0;
 /// The least variance, which keeps the belief proper if the costs have none.
-const LEAST_VARIANCE: f64 = 1e-6;
+const MIN_VARIANCE: f64 = 1e-6;
 
 pub fn learn(lab: &Lab, target: &mut Target) -> Result<()> {
     let (weights, mut random) = (DVector::from(lab.randomised(1.0)?), lab.random("active"));
@@ -94,7 +94,7 @@ fn disputed_directions(
 fn prior(lab: &Lab, pilot: &[Policy], random: &mut ChaCha8Rng) -> Result<Prior> {
     let variance = |values: &[f64]| {
         let centre = mean(values.iter().copied());
-        mean(values.iter().map(|value| (value - centre).powi(2))).max(LEAST_VARIANCE)
+        mean(values.iter().map(|value| (value - centre).powi(2))).max(MIN_VARIANCE)
     };
     let (mut costs, mut starts_variances) = (Vec::new(), Vec::new());
     for policy in pilot {

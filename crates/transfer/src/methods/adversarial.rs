@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use realgap_model::{Result, Values};
 
 use crate::lab::{REFINING_STEP, centroid, search};
-use crate::simulator::mean;
+use crate::numbers::mean;
 use crate::{Case, Lab, Policy, Target, Trial};
 
 /// The policy's generations between two of the adversary's turns.

@@ -6,11 +6,11 @@
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use realgap_calibrate::minimise;
 use realgap_model::Result;
+use realgap_optimise::minimise;
 
 use crate::lab::{POPULATION, REFINING_STEP};
-use crate::simulator::mean;
+use crate::numbers::mean;
 use crate::{Case, Lab, Outcome, Policy, Target, Trial};
 
 /// A difference in a feature that is about as large as noise and the engines' own differences.

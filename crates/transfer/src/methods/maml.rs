@@ -13,7 +13,7 @@ use realgap_model::Result;
 
 use crate::gradient::{PAIRS, Probes, RATE, adapt};
 use crate::lab::{REFINING_STEP, search};
-use crate::simulator::mean;
+use crate::numbers::mean;
 use crate::{Case, Lab, Policy, Target, Trial};
 
 /// The episodes that judge an adapted policy in its world.

@@ -5,7 +5,7 @@
 
 use realgap_model::Result;
 
-use crate::simulator::lowest;
+use crate::numbers::lowest;
 use crate::{Lab, Policy, Target};
 
 pub const NAME: &str = "randomisation";

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use realgap_calibrate::{Chosen, ParamsSource};
 use realgap_engines::Engine;
 use realgap_gap::Study;
+use realgap_gap::{Chosen, ParamsSource};
 use realgap_model::{Error, Registry, Result, Values};
 use realgap_scenarios::{Library, Scenario, parse_toml, read_text};
 use serde::Deserialize;
 
-use super::Push;
-use crate::ranges::RangesFile;
+use super::table::{RealCheckTable, TaskTable};
+use super::task::Push;
 use crate::{GivenRange, Ranges, RealCheck};
 
 const TASKS: &str = "fixtures/tasks";
@@ -18,39 +18,6 @@ const TASKS: &str = "fixtures/tasks";
 #[derive(Deserialize)]
 struct WithTask {
     task: TaskTable,
-}
-
-/// Lengths are in m.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TaskTable {
-    pub hand: String,
-    pub tip: [f64; 3],
-    pub hand_speed: f64,
-    pub standoff: f64,
-    pub scatter: [f64; 2],
-    pub scatter_degrees: f64,
-    pub goal: [f64; 2],
-    pub goal_degrees: f64,
-    pub tolerance: f64,
-    pub tolerance_degrees: f64,
-    pub sensor: SensorTable,
-    ranges: RangesFile,
-    real_check: Option<RealCheckTable>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SensorTable {
-    pub delay: f64,
-    pub noise: f64,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct RealCheckTable {
-    scenario: String,
-    ranges: RangesFile,
 }
 
 /// All that a task file describes.

@@ -5,8 +5,8 @@ use realgap_model::{self as model, Material, Scene};
 use super::convert::{model_real, model_vector, real};
 use super::rapier::prelude::*;
 use super::rapier::utils::OrthonormalBasis;
-use crate::parts::{jointed_parts, touching_parts};
 use crate::rapier::settings::Combine;
+use realgap_model::{jointed_parts, touching_parts};
 
 /// Gives Rapier, whose materials belong to colliders, the scene's rules for pairs of parts.
 ///

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use realgap_model::{self as model, Drive, JointKind, State};
+use realgap_model::{self as model, Drive, Feedback, JointKind, State};
 
 use super::blueprint::{Blueprint, Mount};
 use super::convert::{model_real, pose, real, vector};
@@ -13,6 +13,8 @@ use crate::rapier::settings::Articulation;
 const UNREACHABLE_SPEED: Real = 1e9;
 /// A gain, in N·m·s/rad, at which a motor acts as a rigid constraint up to its force limit.
 const RIGID_GAIN: Real = 1e12;
+/// The least gain of the motor that stands for a servo, in N·m·s/rad.
+const MIN_SERVO_DAMPING: f64 = 1e-6;
 /// An impulse joint measures its angle within one turn, so it is shown only the part of its range
 /// that lies within this many rad of its position.
 const LIMIT_WINDOW: f64 = 2.0;
@@ -187,8 +189,7 @@ fn start_multibodies(
 }
 
 impl Joint {
-    /// Sets the command that holds from now on.
-    pub fn command(&self, world: &mut PhysicsWorld, motor: &model::Motor, command: f64) {
+    fn motor<'a>(&self, world: &'a mut PhysicsWorld) -> &'a mut JointMotor {
         let data = match self.handle {
             Handle::Multibody(handle) => {
                 let (tree, id) = world.multibody_joints.get_mut(handle).expect("an inserted joint");
@@ -196,7 +197,12 @@ impl Joint {
             }
             Handle::Impulse { joint, .. } => impulse_data(world, joint),
         };
-        let drive = &mut data.motors[self.axis as usize];
+        &mut data.motors[self.axis as usize]
+    }
+
+    /// Sets the command that holds from now on.
+    pub fn command(&self, world: &mut PhysicsWorld, motor: &model::Motor, command: f64) {
+        let drive = self.motor(world);
         match motor.drive {
             Drive::Velocity => drive.target_vel = real(command),
             Drive::Effort => {
@@ -204,6 +210,22 @@ impl Joint {
                 drive.max_force = real(command.abs().min(motor.max_effort));
             }
         }
+    }
+
+    /// Sets a servo's command for the next step. Its law u − k q − d v is that of a velocity motor
+    /// with the gain d and the target (u − k q) / d.
+    pub fn command_servo(
+        &self,
+        world: &mut PhysicsWorld,
+        motor: &model::Motor,
+        servo: &Feedback,
+        command: f64,
+    ) {
+        let gain = servo.damping.max(MIN_SERVO_DAMPING);
+        let target = (command - servo.stiffness * self.state(world).0) / gain;
+        let drive = self.motor(world);
+        (drive.target_vel, drive.damping) = (real(target), real(gain));
+        drive.max_force = real(motor.max_effort);
     }
 
     /// Position and velocity.

@@ -3,7 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use realgap_model::{self as model, BodyMotion, JointKind, JointState, Result, State};
+use realgap_model::{
+    self as model, BodyMotion, Drive, Feedback, JointKind, JointState, Result, State,
+};
 
 use super::blueprint::Blueprint;
 use super::contacts::{Hooks, solved_contacts};
@@ -18,13 +20,22 @@ use crate::{Simulation, SolverStats, Steps, World};
 pub fn build(world: &World, settings: Settings) -> Result<Box<dyn Simulation>> {
     let blueprint = Blueprint::new(world, settings)?;
     let run = Run::new(&blueprint, &world.scene.rest_state());
-    Ok(Box::new(RapierSimulation { blueprint, tracked: world.tracked.to_vec(), run }))
+    Ok(Box::new(RapierSimulation {
+        blueprint,
+        tracked: world.tracked.to_vec(),
+        run,
+        dt: world.dt,
+        before: State::new(),
+    }))
 }
 
 struct RapierSimulation {
     blueprint: Blueprint,
     tracked: Vec<usize>,
     run: Run,
+    dt: f64,
+    /// The state before the last step, if there are motors. Rapier does not report their efforts.
+    before: State,
 }
 
 /// All that a reset forgets. Rapier's caches affect results, so a reset makes a new world.
@@ -51,14 +62,18 @@ impl Run {
     /// Takes a step, and tells whether the world is still finite.
     fn step(&mut self, blueprint: &Blueprint, commands: &[f64]) -> bool {
         let motors = blueprint.scene.motors.iter().zip(&mut self.commands);
-        for ((motor, in_force), &command) in motors.zip(commands) {
+        for (index, ((motor, in_force), &command)) in motors.zip(commands).enumerate() {
             if command.is_nan() {
                 return false;
             }
-            if command != *in_force
+            let servo = blueprint.scene.servos.get(&index);
+            if (command != *in_force || servo.is_some())
                 && let Some(joint) = &self.joints[motor.body]
             {
-                joint.command(&mut self.world, motor, command);
+                match servo {
+                    Some(servo) => joint.command_servo(&mut self.world, motor, servo, command),
+                    None => joint.command(&mut self.world, motor, command),
+                }
                 *in_force = command;
                 if blueprint.settings.sleeping {
                     self.world.wake_up_all(true);
@@ -80,11 +95,21 @@ impl Run {
 impl RapierSimulation {
     fn run_steps(&mut self, steps: &Steps, range: std::ops::Range<usize>) {
         let Self { blueprint, run, .. } = self;
+        if run.diverged {
+            return;
+        }
         let motors = run.commands.len();
         let commands = &steps.commands[range.start * motors..range.end * motors];
         // Some of Rapier's assertions fail on NaN before its own check for it.
         let take = || (0..range.len()).all(|step| run.step(blueprint, &commands[step * motors..]));
         run.diverged = !catch_unwind(AssertUnwindSafe(take)).unwrap_or(false);
+    }
+
+    fn joint(&self, body: usize) -> (f64, f64) {
+        match &self.run.joints[body] {
+            Some(joint) if !self.run.diverged => joint.state(&self.run.world),
+            _ => (f64::NAN, f64::NAN),
+        }
     }
 
     fn pose(&self, body: usize) -> model::Pose {
@@ -129,16 +154,19 @@ impl RapierSimulation {
 impl Simulation for RapierSimulation {
     fn reset(&mut self, starts: &[&State]) -> Result<()> {
         self.run = Run::new(&self.blueprint, starts[0]);
+        self.before.clone_from(starts[0]);
         Ok(())
     }
 
     fn advance(&mut self, steps: &Steps, poses: &mut Vec<model::Pose>) -> Result<()> {
-        let mut done = 0;
+        let (mut done, has_motors) = (0, !self.run.commands.is_empty());
         let reports = steps.report_after.iter().map(|&after| (after, true));
         for (until, report) in reports.chain([(steps.count, false)]) {
-            if !self.run.diverged {
-                self.run_steps(steps, done..until);
+            if has_motors && done < until && until == steps.count {
+                self.run_steps(steps, done..until - 1);
+                (self.before, done) = (self.state(0)?, until - 1);
             }
+            self.run_steps(steps, done..until);
             done = until;
             if report {
                 poses.extend(self.tracked.iter().map(|&body| self.pose(body)));
@@ -148,10 +176,29 @@ impl Simulation for RapierSimulation {
     }
 
     fn motor_state(&self, _world: usize, motor: usize) -> (f64, f64) {
-        match &self.run.joints[self.blueprint.scene.motors[motor].body] {
-            Some(joint) if !self.run.diverged => joint.state(&self.run.world),
-            _ => (f64::NAN, f64::NAN),
+        self.joint(self.blueprint.scene.motors[motor].body)
+    }
+
+    fn joint_state(&mut self, _world: usize, body: usize) -> Result<(f64, f64)> {
+        Ok(self.joint(body))
+    }
+
+    fn motor_efforts(&mut self, _world: usize, efforts: &mut [f64]) -> Result<()> {
+        let (after, contacts) = (self.state(0)?, self.contacts(0)?.unwrap_or_default());
+        let (scene, commands) = (&self.blueprint.scene, &self.run.commands);
+        let by_momentum = scene.motor_efforts([&self.before, &after], self.dt, &contacts);
+        for (index, motor) in scene.motors.iter().enumerate() {
+            let Feedback { stiffness, damping } =
+                scene.servos.get(&index).copied().unwrap_or_default();
+            let (position, velocity) =
+                (self.before[motor.body].axis().0, after[motor.body].axis().1);
+            efforts[index] = match motor.drive {
+                Drive::Velocity => by_momentum[index],
+                Drive::Effort => (commands[index] - stiffness * position - damping * velocity)
+                    .clamp(-motor.max_effort, motor.max_effort),
+            };
         }
+        Ok(())
     }
 
     fn state(&mut self, _world: usize) -> Result<State> {

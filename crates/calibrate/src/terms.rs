@@ -1,0 +1,150 @@
+//! The terms of a fit's loss: which samples are compared, and how much each counts.
+//!
+//! The loss is the mean of the studies' error figures, each in units of its noise scale. A body's
+//! angle is added to its distance. Errors below one noise scale count as their square.
+
+use realgap_gap::{Residual, Sample, Study};
+use realgap_model::{Channel, Values, Vector};
+use realgap_results::Metric;
+
+/// A track's samples are thinned to about this many.
+const MAX_TRACK_SAMPLES: usize = 12_000;
+/// Those of all joints of a study together are thinned to about this many.
+const MAX_JOINT_SAMPLES: usize = 36_000;
+
+/// Which of a study's channels count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    /// Those of a robot on a fixed base, whose motion is smooth in its parameters.
+    Robot,
+    All,
+}
+
+/// Whether each channel is on a free body, or on what one carries.
+pub fn loose_channels(study: &Study) -> Vec<bool> {
+    let experiment = study.experiment(&Values::new());
+    let body = |channel| match channel {
+        Channel::Pose(track) => experiment.tracked[track],
+        Channel::Joint(joint, _) => experiment.joints[joint].body,
+    };
+    study
+        .channels
+        .iter()
+        .map(|own| experiment.scene.free_root(body(own.channel)).is_some())
+        .collect()
+}
+
+pub fn has_loose_channel(study: &Study) -> bool {
+    loose_channels(study).contains(&true)
+}
+
+/// For each channel, every how many samples one is compared.
+pub fn strides(study: &Study) -> Vec<usize> {
+    let is_joint = |channel: &usize| matches!(study.channels[*channel].channel, Channel::Joint(..));
+    let samples = |channel: usize| {
+        study.episodes().iter().map(|own| own.channels[channel].len()).sum::<usize>()
+    };
+    let of_joints = (0..study.channels.len())
+        .filter(is_joint)
+        .map(samples)
+        .sum::<usize>()
+        .div_ceil(MAX_JOINT_SAMPLES);
+    let stride = |channel| {
+        if is_joint(&channel) { of_joints } else { samples(channel).div_ceil(MAX_TRACK_SAMPLES) }
+    };
+    (0..study.channels.len()).map(|channel| stride(channel).max(1)).collect()
+}
+
+/// What part of a sample a term compares.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Position,
+    Orientation,
+    Joint,
+}
+
+/// One compared position, orientation or joint value.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub episode: usize,
+    pub channel: usize,
+    pub sample: usize,
+    real: Sample,
+    part: Part,
+    scale: f64,
+    /// Its weight in the mean.
+    pub share: f64,
+    /// Whether it is under one root with the term before it, as the samples of an RMS error are.
+    is_pooled: bool,
+}
+
+impl Term {
+    /// The residual of a sample, in noise scales.
+    pub fn difference(&self, simulated: &Sample) -> Vector {
+        let residual = match self.part {
+            Part::Orientation => Residual::between(&self.real, simulated),
+            _ => Residual { value: simulated.value() - self.real.value(), ..Residual::default() },
+        };
+        residual.scaled(self.scale)[usize::from(self.part == Part::Orientation)]
+    }
+
+    /// How many parts of its difference can be other than 0.
+    pub fn dimension(&self) -> usize {
+        if self.part == Part::Joint { 1 } else { 3 }
+    }
+}
+
+/// A study's terms, with shares that add up to 1 for each figure, and how many figures that is.
+pub fn terms_of(study: &Study, scope: Scope) -> (Vec<Term>, usize) {
+    let (is_loose, strides, episodes) = (loose_channels(study), strides(study), study.episodes());
+    let counted = Vec::from_iter(
+        (0..is_loose.len()).filter(|&channel| scope == Scope::All || !is_loose[channel]),
+    );
+    let (mut terms, mut figures) = (Vec::new(), 0);
+    for channels in counted.chunk_by(|a, b| study.channels[*a].figure == study.channels[*b].figure)
+    {
+        let (scored, figure) =
+            (&study.channels[channels[0]], &study.figures[study.channels[channels[0]].figure]);
+        let part =
+            if matches!(scored.channel, Channel::Pose(_)) { Part::Position } else { Part::Joint };
+        for (episode, own) in episodes.iter().enumerate() {
+            let samples = Vec::from_iter(channels.iter().flat_map(|&channel| {
+                let kept = (0..own.channels[channel].len()).step_by(strides[channel]);
+                kept.filter_map(move |sample| {
+                    Some((channel, sample, own.channels[channel].get(sample)?))
+                })
+            }));
+            let share = 1.0 / (samples.len() * episodes.len()) as f64;
+            for (place, (channel, sample, real)) in samples.into_iter().enumerate() {
+                let is_pooled = figure.metric == Metric::Rms && place > 0;
+                let term = Term {
+                    episode,
+                    channel,
+                    sample,
+                    real,
+                    part,
+                    scale: figure.scale,
+                    share,
+                    is_pooled,
+                };
+                terms.push(term);
+                terms.extend(
+                    scored.has_orientation.then_some(Term { part: Part::Orientation, ..term }),
+                );
+            }
+        }
+        figures += 1;
+    }
+    (terms, figures)
+}
+
+/// For each term, the w for which its part of the loss is w ‖difference‖².
+pub fn weights(terms: &[Term], differences: &[Vector]) -> Vec<f64> {
+    let mut weights = Vec::with_capacity(terms.len());
+    for pool in terms.chunk_by(|_, next| next.is_pooled) {
+        let own = &differences[weights.len()..][..pool.len()];
+        let mean_square = own.iter().map(Vector::norm_squared).sum::<f64>() / pool.len() as f64;
+        weights.extend(pool.iter().map(|term| term.share / (mean_square + 1.0).sqrt()));
+    }
+    weights
+}

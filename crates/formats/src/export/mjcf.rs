@@ -1,0 +1,266 @@
+//! A whole scene as MJCF. The `mujoco` engine is built from the same translation.
+
+use realgap_model::{Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, Values};
+
+use super::files::{Export, Meshes, distinct};
+use super::mujoco_motors::{Motors, RIGID_SOLIMP};
+use super::mujoco_settings::Settings;
+use super::xml::{Element, element};
+
+/// Collision bits for parts that could hit themselves. The next bit is shared by all other parts.
+const OWN_BITS: usize = 30;
+/// The most pairs of geoms that are tested one by one, with no broad phase.
+const MAX_LISTED_PAIRS: usize = 100;
+
+/// The scene as an MJCF model called `name`, with the step `dt` in s and the `mujoco.` settings
+/// among `values`.
+///
+/// Control i is the command of motor i. A servo's activation is the integral of its command, so
+/// start it at its joint's position. Fixed bodies become frames, and their mass goes to the body
+/// that carries them. `user` on a body or geom is the index of its body in the scene. MuJoCo has no
+/// restitution, so that is left out.
+pub fn to_mjcf(scene: &Scene, dt: f64, values: &Values, name: &str) -> Export {
+    write(scene, dt, values, name, false)
+}
+
+/// The same model, tuned for a scene that nobody will add to. If it is small, every pair of geoms
+/// is listed and the broad phase is off, which saves MuJoCo a tenth of its time.
+pub fn to_closed_mjcf(scene: &Scene, dt: f64, values: &Values) -> Export {
+    let geoms = |body: usize| scene.bodies[body].colliders.len();
+    let pairs: usize = body_pairs(scene)
+        .filter(|&(a, b)| scene.can_collide(a, b))
+        .map(|(a, b)| geoms(a) * geoms(b))
+        .sum();
+    write(scene, dt, values, "realgap", pairs <= MAX_LISTED_PAIRS)
+}
+
+fn body_pairs(scene: &Scene) -> impl Iterator<Item = (usize, usize)> {
+    (0..scene.bodies.len()).flat_map(|b| (0..b).map(move |a| (a, b)))
+}
+
+fn write(scene: &Scene, dt: f64, values: &Values, name: &str, list_all_pairs: bool) -> Export {
+    let settings = Settings::read(&mut Binder::new(values));
+    let mut writer = Writer {
+        scene,
+        bodies: distinct(scene.bodies.iter().map(|body| &body.name)),
+        joints: distinct(scene.bodies.iter().map(|body| &body.joint.name)),
+        inertias: scene.welded_inertias(),
+        jointed_parts: realgap_model::jointed_parts(scene),
+        list_all_pairs,
+        meshes: Meshes::named(name),
+    };
+    let motors = Motors::new(scene, dt, &settings, &writer.joints);
+    let world = element("worldbody").children(writer.children_of(None)).children(motors.flywheels);
+    let contact =
+        |tag| element(tag).with("solref", &settings.solref).with("solimp", &settings.solimp);
+    // Limits, dry friction and gears are as rigid as the step allows.
+    let rigid = format!("{} 1", 2.0 * dt);
+    let defaults = element("default")
+        .child(with_friction(contact("geom"), scene.material, 1))
+        .child(contact("pair"))
+        .child(
+            element("joint")
+                .with("solreflimit", &rigid)
+                .with("solimplimit", RIGID_SOLIMP)
+                .with("solreffriction", &rigid)
+                .with("solimpfriction", RIGID_SOLIMP),
+        )
+        .child(element("equality").with("solref", &rigid).with("solimp", RIGID_SOLIMP));
+    let compiler = element("compiler")
+        .with("angle", "radian")
+        .with("inertiafromgeom", false)
+        .with("boundmass", "1e-12")
+        .with("boundinertia", "1e-14");
+    let meshes = writer
+        .meshes
+        .files
+        .iter()
+        .map(|(file, _)| element("mesh").with("name", file).with("file", file));
+    let mut model = element("mujoco")
+        .with("model", name)
+        .child(compiler)
+        .child(settings.option.with("timestep", dt).numbers("gravity", &scene.gravity))
+        .child(defaults)
+        .child(element("asset").children(meshes))
+        .child(world)
+        .child(element("contact").children(writer.contact_rules()))
+        .child(element("equality").children(writer.gears()));
+    if !motors.tendons.is_empty() {
+        // The solver's tolerance scales with the mean inertia, which flywheels would swamp.
+        model = model
+            .child(element("statistic").with("meaninertia", 1))
+            .child(element("tendon").children(motors.tendons));
+    }
+    let model = model.child(element("actuator").children(motors.actuators));
+    Export { text: model.to_string(), meshes: writer.meshes.files }
+}
+
+struct Writer<'a> {
+    scene: &'a Scene,
+    bodies: Vec<String>,
+    joints: Vec<String>,
+    inertias: Vec<Inertia>,
+    jointed_parts: Vec<usize>,
+    list_all_pairs: bool,
+    meshes: Meshes,
+}
+
+impl Writer<'_> {
+    fn children_of(&mut self, parent: Option<usize>) -> Vec<Element> {
+        let bodies = &self.scene.bodies;
+        (0..bodies.len())
+            .filter(|&index| bodies[index].parent == parent)
+            .map(|index| self.body(index))
+            .collect()
+    }
+
+    fn body(&mut self, index: usize) -> Element {
+        let body = &self.scene.bodies[index];
+        let holder = match self.joint(index) {
+            None => element("frame"),
+            Some(joint) => {
+                let inertia = &self.inertias[index];
+                let (moments, body_from_principal) = inertia.principal();
+                let inertial = placed(
+                    element("inertial"),
+                    &Pose::from_parts(inertia.centre.into(), body_from_principal),
+                )
+                .with("mass", inertia.mass)
+                .numbers("diaginertia", &moments);
+                element("body").with("user", index).children([inertial, joint])
+            }
+        };
+        placed(holder.with("name", &self.bodies[index]), &body.parent_from_body)
+            .children((0..body.colliders.len()).map(|collider| self.geom(index, collider)))
+            .children(self.children_of(Some(index)))
+    }
+
+    fn joint(&self, index: usize) -> Option<Element> {
+        let (joint, name) = (&self.scene.bodies[index].joint, &self.joints[index]);
+        let (word, axis) = match joint.kind {
+            JointKind::Fixed => return None,
+            JointKind::Free => return Some(element("freejoint").with("name", name)),
+            JointKind::Revolute(axis) => ("hinge", axis),
+            JointKind::Prismatic(axis) => ("slide", axis),
+        };
+        let free = element("joint")
+            .with("name", name)
+            .with("type", word)
+            .numbers("axis", &axis)
+            .with("armature", joint.armature)
+            .with("damping", joint.damping)
+            .with("frictionloss", joint.friction);
+        Some(match &joint.limits {
+            Some(limits) => free.numbers("range", limits),
+            None => free,
+        })
+    }
+
+    fn geom_name(&self, body: usize, collider: usize) -> String {
+        format!("{}:{collider}", self.bodies[body])
+    }
+
+    fn geom(&mut self, body: usize, collider: usize) -> Element {
+        let Collider { shape, body_from_shape } = &self.scene.bodies[body].colliders[collider];
+        let geom =
+            placed(element("geom").with("name", self.geom_name(body, collider)), body_from_shape)
+                .with("user", body);
+        let (own, hits) = match self.own_bit(body) {
+            _ if self.list_all_pairs => (0, 0),
+            Some(bit) => (1 << bit, i32::MAX ^ (1 << bit)),
+            None => (1 << OWN_BITS, i32::MAX),
+        };
+        let geom = geom.with("contype", own).with("conaffinity", hits);
+        let sized =
+            |geom: Element, word, size: &[f64]| geom.with("type", word).numbers("size", size);
+        match *shape {
+            Shape::Plane => sized(geom, "plane", &[0.0, 0.0, 1.0]),
+            Shape::Box { half_extents, rounding } => {
+                sized(geom, "box", half_extents.add_scalar(-rounding).as_slice())
+                    .with("margin", rounding)
+            }
+            Shape::Sphere { radius } => sized(geom, "sphere", &[radius]),
+            Shape::Capsule { half_length, radius } => {
+                sized(geom, "capsule", &[radius, half_length])
+            }
+            Shape::Cylinder { half_length, radius } => {
+                sized(geom, "cylinder", &[radius, half_length])
+            }
+            Shape::Hull(ref hull) => geom.with("type", "mesh").with("mesh", self.meshes.add(hull)),
+        }
+    }
+
+    fn own_bit(&self, body: usize) -> Option<usize> {
+        self.jointed_parts
+            .binary_search(&self.scene.bodies[body].part)
+            .ok()
+            .filter(|&rank| rank < OWN_BITS)
+    }
+
+    /// A `<pair>` for geoms whose friction is not the default, and an `<exclude>` for the bodies
+    /// of a part that has no collision bit to keep them apart.
+    fn contact_rules(&self) -> Vec<Element> {
+        let Scene { bodies, material: usual, .. } = self.scene;
+        let carrier =
+            |body| self.scene.carrier(body).0.map_or("world", |index| &self.bodies[index]);
+        let mut rules = Vec::new();
+        for (a, b) in body_pairs(self.scene) {
+            let material = self.scene.material_between(bodies[a].part, bodies[b].part);
+            if bodies[a].part == bodies[b].part
+                && self.own_bit(a).is_none()
+                && carrier(a) != carrier(b)
+            {
+                rules.push(element("exclude").with("body1", carrier(a)).with("body2", carrier(b)));
+            } else if (self.list_all_pairs || material.friction != usual.friction)
+                && self.scene.can_collide(a, b)
+            {
+                for (i, first) in bodies[a].colliders.iter().enumerate() {
+                    for (j, second) in bodies[b].colliders.iter().enumerate() {
+                        let pair = element("pair")
+                            .with("geom1", self.geom_name(a, i))
+                            .with("geom2", self.geom_name(b, j))
+                            .with("margin", rounding(first) + rounding(second));
+                        rules.push(with_friction(pair, material, 2));
+                    }
+                }
+            }
+        }
+        rules
+    }
+
+    fn gears(&self) -> impl Iterator<Item = Element> {
+        self.scene.bodies.iter().zip(&self.joints).filter_map(|(body, name)| {
+            let mimic = body.joint.mimic?;
+            Some(
+                element("joint")
+                    .with("joint1", name)
+                    .with("joint2", &self.joints[mimic.leader])
+                    .numbers("polycoef", &[mimic.offset, mimic.multiplier, 0.0, 0.0, 0.0]),
+            )
+        })
+    }
+}
+
+/// A rounded box is its core, with contact beginning at this margin.
+fn rounding(collider: &Collider) -> f64 {
+    match collider.shape {
+        Shape::Box { rounding, .. } => rounding,
+        _ => 0.0,
+    }
+}
+
+/// Sliding friction alone. A geom takes one coefficient, and a pair one for each tangent.
+fn with_friction(contact: Element, material: Material, coefficients: usize) -> Element {
+    if material.friction > 0.0 {
+        contact.with("condim", 3).numbers("friction", &vec![material.friction; coefficients])
+    } else {
+        contact.with("condim", 1)
+    }
+}
+
+fn placed(element: Element, pose: &Pose) -> Element {
+    let turn = &pose.rotation;
+    element
+        .numbers("pos", &pose.translation.vector)
+        .numbers("quat", &[turn.w, turn.i, turn.j, turn.k])
+}

@@ -1,0 +1,85 @@
+//! The effort that a given motion needs, according to an engine.
+//!
+//! An engine that has no inverse dynamics is given the effort τ₀ that ours asks for, and stepped
+//! once. It reaches an acceleration a′ in place of a, so by its own account the motion needs
+//! τ₀ + M (a − a′).
+
+use realgap_engines::{Engine, InverseDynamics, Inversion, Simulation, Steps, World};
+use realgap_model::{Drive, Error, Motor, Result, Scene, State, require};
+
+use crate::experiment::Experiment;
+
+/// An effort limit that no motion reaches, in N·m or N.
+const UNLIMITED: f64 = 1e12;
+
+/// Works out efforts for one experiment. Contact and joint limits are left out.
+pub struct EffortMeter {
+    scene: Scene,
+    dt: f64,
+    inverse: InverseDynamics,
+    probe: Option<Box<dyn Simulation>>,
+}
+
+impl EffortMeter {
+    /// Refuses a robot on a floating base, since what holds it up is not known.
+    pub fn new(engine: &dyn Engine, experiment: &Experiment) -> Result<Self> {
+        experiment.fault.clone().map_or(Ok(()), Err)?;
+        let mut scene =
+            Scene { motors: Vec::new(), servos: Default::default(), ..experiment.scene.clone() };
+        let is_fixed = experiment.joints.iter().all(|joint| scene.free_root(joint.body).is_none());
+        require(is_fixed, "scoring by torque needs a robot with a fixed base")?;
+        for (index, motor) in experiment.scene.motors.iter().enumerate() {
+            scene.bodies[motor.body].joint.damping -= experiment.back_emf(index);
+        }
+        for (index, body) in scene.bodies.iter_mut().enumerate() {
+            (body.colliders, body.joint.limits) = (Vec::new(), None);
+            if body.joint.kind.has_axis() && body.joint.mimic.is_none() {
+                scene.motors.push(Motor {
+                    body: index,
+                    drive: Drive::Effort,
+                    max_effort: UNLIMITED,
+                });
+            }
+        }
+        let simulation =
+            engine.build(&[World { scene: &scene, tracked: &[], ..experiment.world() }])?;
+        let probe = match engine.inversion() {
+            Inversion::Exact => None,
+            Inversion::ByOneStep => Some(simulation),
+            Inversion::Impossible => {
+                let what = "scoring by torque, since its joints take several steps to settle";
+                return Err(Error::Unsupported(what.into()));
+            }
+        };
+        Ok(Self { inverse: InverseDynamics::new(&scene), dt: experiment.dt, scene, probe })
+    }
+
+    /// The effort of each body's joint, in N·m or N, given each one's acceleration.
+    pub fn efforts(&mut self, state: &State, accelerations: &[f64]) -> Result<Vec<f64>> {
+        let scene = &self.scene;
+        let rigid = self.inverse.efforts(state, accelerations);
+        let losses =
+            scene.bodies.iter().zip(state).map(|(body, own)| body.joint.losses(own.axis().1));
+        let mut efforts =
+            Vec::from_iter(rigid.iter().zip(losses).map(|(rigid, loss)| rigid + loss));
+        scene.pass_to_leaders(&mut efforts);
+        let Some(probe) = &mut self.probe else { return Ok(efforts) };
+
+        let commands = Vec::from_iter(scene.motors.iter().map(|motor| efforts[motor.body]));
+        probe.reset(&[state])?;
+        probe.advance(
+            &Steps { count: 1, commands: &commands, report_after: &[] },
+            &mut Vec::new(),
+        )?;
+        let after = probe.state(0)?;
+        let reached =
+            after.iter().zip(state).map(|(is, was)| (is.axis().1 - was.axis().1) / self.dt);
+        let spent = self.inverse.efforts(state, &Vec::from_iter(reached));
+        efforts
+            .iter_mut()
+            .zip(rigid.iter().zip(spent))
+            .for_each(|(effort, (rigid, spent))| *effort += rigid - spent);
+        scene.pass_to_leaders(&mut efforts);
+        Ok(efforts)
+    }
+}

@@ -1,0 +1,103 @@
+//! A world with every parameter given its value: all that a rollout needs.
+
+use realgap_engines::World;
+use realgap_model::{Error, Pose, Scene, State, Trajectory, Values};
+
+use crate::control::Control;
+use crate::sensor::JointSensor;
+
+/// What is recorded of the joints. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sensing {
+    /// Nothing.
+    #[default]
+    Nothing,
+    /// Their positions and velocities.
+    Motion,
+    /// Their efforts too. Everything is then recorded at every step.
+    Effort,
+}
+
+/// One world, ready to be rolled out.
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    /// What is in it. A robot is part 0.
+    pub scene: Scene,
+    /// How it starts.
+    pub start: State,
+    /// The step size, in s.
+    pub dt: f64,
+    /// How long it runs, in s.
+    pub duration: f64,
+    /// About how often it is recorded, in s.
+    pub sample_interval: f64,
+    /// The bodies whose poses are recorded: the scenario's tracks first.
+    pub tracked: Vec<usize>,
+    /// The joints that can be read: first those of the motors, in their order.
+    pub joints: Vec<JointSensor>,
+    /// What is recorded of them.
+    pub sensing: Sensing,
+    /// What drives the motors.
+    pub control: Option<Control>,
+    /// Where the cameras think the world is.
+    pub mocap_from_world: Pose,
+    /// Where each track's marker sits on its body.
+    pub body_from_markers: Vec<Pose>,
+    /// The chosen values, from which an engine reads its settings.
+    pub values: Values,
+    /// What is wrong with those values. Every attempt to simulate it ends in this error.
+    pub fault: Option<Error>,
+}
+
+impl Experiment {
+    /// The step size unless another is chosen, in s.
+    pub const DEFAULT_STEP: f64 = 1e-3;
+    /// The longest time between recorded poses unless another is chosen, in s.
+    pub const DEFAULT_SAMPLE_INTERVAL: f64 = 0.01;
+
+    /// A scene without a controller that starts at rest, with the poses of the `tracked` bodies
+    /// recorded for `duration` s.
+    pub fn new(scene: Scene, tracked: Vec<usize>, duration: f64) -> Self {
+        Self {
+            start: scene.rest_state(),
+            scene,
+            dt: Self::DEFAULT_STEP,
+            duration,
+            sample_interval: Self::DEFAULT_SAMPLE_INTERVAL,
+            body_from_markers: vec![Pose::identity(); tracked.len()],
+            tracked,
+            joints: Vec::new(),
+            sensing: Sensing::Nothing,
+            control: None,
+            mocap_from_world: Pose::identity(),
+            values: Values::new(),
+            fault: None,
+        }
+    }
+
+    /// The part of a joint's damping that its motor's back-EMF makes, in N·m·s/rad.
+    pub(crate) fn back_emf(&self, motor: usize) -> f64 {
+        self.control.as_ref().and_then(|own| own.law.gains(motor)).map_or(0.0, |own| own.back_emf)
+    }
+
+    /// What an engine is built from.
+    pub fn world(&self) -> World<'_> {
+        World { scene: &self.scene, dt: self.dt, values: &self.values, tracked: &self.tracked }
+    }
+
+    /// What the cameras would record of a track whose body is at this pose.
+    pub fn as_recorded(&self, track: usize, world_from_body: &Pose) -> Pose {
+        self.mocap_from_world * world_from_body * self.body_from_markers[track]
+    }
+
+    /// What the cameras would record of each track, given its body's path.
+    pub fn record(&self, paths: &[Trajectory]) -> Vec<Trajectory> {
+        let of_track = |track: usize| {
+            paths[track]
+                .samples()
+                .map(|(time, pose)| (time, self.as_recorded(track, pose)))
+                .collect()
+        };
+        (0..self.body_from_markers.len()).map(of_track).collect()
+    }
+}
