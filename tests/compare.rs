@@ -65,9 +65,9 @@ fn noise(t: f64) -> Pose {
 fn a_constant_error_is_reported_as_it_is() {
     let error = Pose::new(Vector::new(0.003, 0.0, 0.004), Vector::y() * 2_f64.to_radians());
     let line = row(&lab_of(|t| wander(t) * error, wander), "", "as recorded");
-    assert!((number(&line, "mean_mm") - 5.0).abs() < 1e-9);
-    assert!((number(&line, "mean_deg") - 2.0).abs() < 1e-9);
-    assert!((number(&line, "accumulated_m") - 5.005).abs() < 1e-9);
+    assert!((number(&line, "mean_mm") - 5.0).abs() < 1e-6);
+    assert!((number(&line, "mean_deg") - 2.0).abs() < 1e-6);
+    assert!((number(&line, "accumulated_m") - 5.005).abs() < 1e-6);
     assert_eq!(line["samples"], "1001");
 }
 

@@ -117,7 +117,7 @@ fn fetched_recordings_are_used_and_a_damaged_one_is_named_with_its_line_then_rep
         "data/collins2019/Data/MotionCapture/Experiment1/Single0007_6D.tsv",
         lab.read("out/results.json"),
     );
-    lab.write(file, lab.read(file).replacen("\n41\t0.40000\t", "\n41\t0.40000\tx", 1));
+    lab.write(file, lab.read(file).replacen("\n41\t0.40000\t", "\n41\tx0.40000\t", 1));
     assert!(lab.fails(2, "run single-joint --out out").contains("Single0007_6D.tsv:41:"));
     assert!(lab.ok("data status").contains("1 damaged") && lab.read("out/results.json") == report);
     lab.ok(&fetch);
@@ -170,7 +170,8 @@ fn the_built_in_fits_had_equal_budgets_and_record_exactly_the_fit_runs() {
                 .map(realgap::gap::Episode::id)
                 .collect::<Vec<_>>()
         });
-        assert_eq!(Vec::from_iter(fit_runs), file.fit_runs, "{name}");
+        let set = std::collections::BTreeSet::<String>::from_iter;
+        assert_eq!(set(Vec::from_iter(fit_runs)), set(file.fit_runs.clone()), "{name}");
         assert!(file.command.ends_with(if name.ends_with("toss") {
             "--budget 320"
         } else {

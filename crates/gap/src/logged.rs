@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use realgap_model::{Quantity, Result, SAME_INSTANT, Signal, Timeline};
 use realgap_recordings::{Field, JointLog, JointSignals};
 use realgap_rollout::CommandLog;
-use realgap_scenarios::{ReferenceFile, Scenario, ScenarioJoint};
+use realgap_scenarios::{ReferenceFile, Scenario, ScenarioJoint, Scoring};
 
 use crate::derivatives::local_fit;
 
@@ -52,14 +52,20 @@ impl LoggedJoints {
         let field = |own: &JointSignals, field| {
             own.get(field).filter(|own| own.iter().any(f64::is_finite)).cloned()
         };
+        let has_commands = signals.iter().any(JointSignals::is_commanded);
         let mut logged = Self {
             measured: signals
                 .iter()
                 .map(|own| Quantity::ALL.map(|q| field(own, Field::Measured(q))))
                 .collect(),
             accelerations: signals.iter().map(|own| field(own, Field::Acceleration)).collect(),
-            commands: scenario.commands_in(log, &signals, &times)?,
-            has_commands: signals.iter().any(JointSignals::is_commanded),
+            // A torque is worked out from the motion alone.
+            commands: if has_commands || rules.score != Scoring::Torque {
+                scenario.commands_in(log, &signals, &times)?
+            } else {
+                None
+            },
+            has_commands,
             smoothing: rules.smoothing,
             times,
         };

@@ -38,8 +38,12 @@ impl Study {
             Truth::ClosedForm(..) | Truth::None(_) => false,
         };
         let errors = |simulated: &Result<Simulated>| self.channel_errors(simulated.as_ref().ok()?);
+        // A solver that never had to iterate met no contact.
+        let was_free =
+            |own: &Simulated| own.rollouts.iter().all(|own| own.stats.iterations == Some(0));
         let mut pending: Vec<_> = (0..all.len())
             .filter(|&k| start_is_measured && setups[k].experiments[0].scene.has_contact())
+            .filter(|&k| !all[k].as_ref().is_ok_and(was_free))
             .filter_map(|k| Some((k, errors(&all[k])?)))
             .collect();
         for starts in [0..FIRST_STARTS, FIRST_STARTS..SENSITIVE_STARTS] {

@@ -76,7 +76,7 @@ fn a_large_sweep_prints_little_and_counts_what_is_missing() {
     assert!(realgap_report::terminal(&results).lines().count() < 70);
     let out = written(&results);
     assert!(read(&out, "report.html").len() < 1_000_000);
-    assert_has(&read(&out, "sweep.csv"), &["slide,0,pgs,ok,10.4,0.01,,,true,0.001,0\n"]);
+    assert_has(&read(&out, "sweep.csv"), &["slide,0,pgs,ok,10.4,0.01,,,true,10.4,mm,0.001,0\n"]);
     for plot in ["pareto", "convergence", "pgs_heat-map"] {
         assert_has(&read(&out, &format!("plots/slide_{plot}.svg")), &["mean error (mm)"]);
     }

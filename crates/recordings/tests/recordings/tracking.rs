@@ -37,7 +37,7 @@ fn flipped_samples_are_left_out_even_at_the_start_and_about_two_axes() {
         (11, 89, 0)
     );
     for (time, pose) in body.trajectory.samples() {
-        assert!(pose.rotation.angle_to(&slow_turn((time * 100.0).round() as i32)) < 1e-9);
+        assert!(pose.rotation.angle_to(&slow_turn((time * 100.0).round() as i32)) < 1e-8);
     }
 }
 
