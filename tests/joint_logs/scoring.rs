@@ -33,7 +33,7 @@ fn torque_is_scored_against_what_the_measured_motion_needs() {
     for engine in ["pgs", "rapier"] {
         assert!((rms(&summary, &[engine]) / exact - 1.0).abs() < 0.01, "{engine}");
     }
-    assert_has(&find(&summary, &["rapier-impulse", "unsupported"])["note"], &["by torque"]);
+    assert_has(&summary.last().unwrap()["note"], &["by torque"]);
 
     lab.write("logs/a.csv", pushed(0.0, 0.0, 1.0));
     assert_has(&lab.fails(2, "run s.toml"), &["a.csv", "axle.effort"]);

@@ -1,7 +1,7 @@
 //! The fitted model as files for other simulators.
 
 use realgap_formats::{to_mjcf, to_urdf};
-use realgap_model::Values;
+use realgap_model::{Feature, Values};
 use realgap_scenarios::Scenario;
 
 /// The robot and each object as URDF and the whole scene as MJCF, as file names with their text.
@@ -13,6 +13,7 @@ pub fn export_model(scenario: &Scenario, values: &Values) -> Vec<(String, String
         let offset = joint.encoder.offset;
         let body = &mut scene.bodies[joint.body];
         body.parent_from_body *= body.joint.kind.displacement(offset);
+        body.joint.spring_rest -= offset;
         body.joint.limits = body.joint.limits.map(|limits| limits.map(|limit| limit - offset));
         let mimics = scene.bodies.iter_mut().filter_map(|body| body.joint.mimic.as_mut());
         for mimic in mimics.filter(|mimic| mimic.leader == joint.body) {
@@ -28,7 +29,9 @@ pub fn export_model(scenario: &Scenario, values: &Values) -> Vec<(String, String
         .map(|body| scene.bodies[body].part)
         .collect();
     moving.dedup();
-    for part in moving {
+    // URDF has no place for much that an MJCF file can hold.
+    let fits_urdf = scene.origin.is_none() && scene.require_only(&[Feature::SelfCollision]).is_ok();
+    for part in moving.into_iter().filter(|&part| part > 0 || fits_urdf) {
         let file = if part == 0 { "robot.urdf".into() } else { format!("object{part}.urdf") };
         exports.push((file, to_urdf(&scene, part, &scenario.name)));
     }

@@ -37,11 +37,11 @@ impl From<Reading> for ReadOptions {
     }
 }
 
-/// Show what is understood of a recording, a log or a URDF
+/// Show what is understood of a recording, a log or a model
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  realgap inspect take.csv --json")]
 pub struct Inspect {
-    /// A recording, a log, or a robot whose name ends in .urdf, .xml or .xacro
+    /// A recording, a log, or a URDF or MJCF model whose name ends in .urdf, .xml, .mjcf or .xacro
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -52,30 +52,27 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self) -> Result<()> {
-        let ending = self.file.extension().unwrap_or_default();
-        let (json, text) =
-            if ["urdf", "xml", "xacro"].iter().any(|e| ending.eq_ignore_ascii_case(e)) {
-                let robot = Robot::load(&self.file)?;
-                (serde_json::to_string_pretty(&robot_json(&robot)), robot_text(&robot))
-            } else {
-                let options = self.reading.into();
-                let log = || {
-                    realgap::recordings::read_log(&self.file, &options, &ColumnMap::default()).ok()
-                };
-                match realgap::recordings::read(&self.file, &options) {
-                    Ok(recording) => {
-                        let summary = realgap::recordings::inspect(&recording);
-                        (serde_json::to_string_pretty(&summary), recording_text(&recording))
-                    }
-                    // A file that names poses and fails to give them is damaged, and no log.
-                    Err(cause) => {
-                        let log = log()
-                            .filter(|own| !own.columns.is_empty() && !own.names_poses())
-                            .ok_or(cause)?;
-                        (serde_json::to_string_pretty(&log_json(&log)), log_text(&log))
-                    }
+        let (json, text) = if realgap::scenarios::is_model(&self.file) {
+            let robot = Robot::load(&self.file)?;
+            (serde_json::to_string_pretty(&robot_json(&robot)), robot_text(&robot))
+        } else {
+            let options = self.reading.into();
+            let log =
+                || realgap::recordings::read_log(&self.file, &options, &ColumnMap::default()).ok();
+            match realgap::recordings::read(&self.file, &options) {
+                Ok(recording) => {
+                    let summary = realgap::recordings::inspect(&recording);
+                    (serde_json::to_string_pretty(&summary), recording_text(&recording))
                 }
-            };
+                // A file that names poses and fails to give them is damaged, and no log.
+                Err(cause) => {
+                    let log = log()
+                        .filter(|own| !own.columns.is_empty() && !own.names_poses())
+                        .ok_or(cause)?;
+                    (serde_json::to_string_pretty(&log_json(&log)), log_text(&log))
+                }
+            }
+        };
         let json = json.map_err(|cause| Error::Failure(cause.to_string()))?;
         super::print(&if self.json { json + "\n" } else { text })
     }
@@ -152,6 +149,7 @@ fn joints(robot: &Robot) -> impl Iterator<Item = (&Body, &Rating, &'static str)>
             JointKind::Fixed => return None,
             JointKind::Revolute(_) => "revolute",
             JointKind::Prismatic(_) => "prismatic",
+            JointKind::Ball => "ball",
             JointKind::Free => "floating",
         };
         Some((body, rating, kind))
@@ -176,13 +174,15 @@ fn robot_json(robot: &Robot) -> serde_json::Value {
     });
     json!({
         "name": robot.name,
-        "links": robot.bodies.len(),
+        "links": robot.links.len(),
         "movable_joints": robot.movable_joints(),
+        "degrees_of_freedom": robot.freedoms(),
+        "actuators": robot.mjcf.as_ref().map_or(0, |own| own.actuators.len()),
         "total_mass_kg": robot.total_mass(),
         "joints": Vec::from_iter(joints),
         "problems": Vec::from_iter(robot.problems.iter().map(|problem| &problem.message)),
         "can_run": !robot.problems.iter().any(|problem| problem.severity == Severity::StopsARun),
-    "can_touch": robot.problems.iter().all(|problem| problem.severity == Severity::Warning),
+        "can_touch": robot.problems.iter().all(|problem| problem.severity == Severity::Warning),
     })
 }
 
@@ -205,7 +205,7 @@ fn robot_text(robot: &Robot) -> String {
     let mut text = format!(
         "Robot {}: {} links, {} movable joints, {:.3} kg\n\n{}\n",
         printable(&robot.name),
-        robot.bodies.len(),
+        robot.links.len(),
         robot.movable_joints(),
         robot.total_mass(),
         columns(&Vec::from_iter([heading].into_iter().chain(joints(robot).map(row)))),
@@ -213,7 +213,7 @@ fn robot_text(robot: &Robot) -> String {
     for problem in &robot.problems {
         let weight = match problem.severity {
             Severity::Warning => "Warning",
-            Severity::StopsContact => "Stops a run with objects",
+            Severity::StopsContact => "Stops a run with contact",
             Severity::StopsARun => "Stops a run",
         };
         text += &format!("{weight}: {}\n", printable(&problem.message));

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
+use realgap::engines::Catalogue;
 use realgap::gap::ParamsSource;
 use realgap::gap::{Entrant, SavedJoints, SavedPath, Study, run};
 use realgap::model::{Error, Quantity, Result};
 use realgap::report::{check_writable, file_stem};
 use realgap::results::{Results, Tolerance};
-use realgap::scenarios::Library;
+use realgap::scenarios::{Library, is_model};
 
 use crate::options::{PUBLISHED, Runs, Setup};
 use crate::progress::Bar;
@@ -15,10 +16,10 @@ const ENGINES: [&str; 5] = ["rapier", "pgs", "admm", "convex", "compliant"];
 /// Simulate scenarios, score them against their ground truth, and rank the engines
 #[derive(clap::Args)]
 #[command(
-    after_help = "Without -e it runs rapier, pgs, admm, convex and compliant. Without --params it shows nominal and calibrated rows.\n\nExample:\n  realgap run cube-push -e rapier -e pgs --set dt=0.002"
+    after_help = "Without -e it runs rapier, pgs, admm, convex and compliant, and on a model also mujoco if that is installed. Without --params it shows nominal and calibrated rows.\n\nExample:\n  realgap run cube-push -e rapier -e pgs --set dt=0.002"
 )]
 pub struct Run {
-    /// Built-in names or scenario files (see `realgap list scenarios`)
+    /// Built-in names (see `realgap list scenarios`), scenario files, or MJCF or URDF models to probe
     #[arg(value_name = "SCENARIO", default_values = ["single-joint", "two-joint", "cube-push"])]
     scenarios: Vec<String>,
     #[command(flatten)]
@@ -39,7 +40,13 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, library: &Library) -> Result<()> {
-        let checked = self.setup.check(&self.scenarios, &ENGINES, ParamsSource::Both, library)?;
+        // A model's own simulator is what the others are compared with.
+        let probes = self.scenarios.iter().all(|name| is_model(name.as_ref()));
+        let has_mujoco =
+            || Catalogue::default().get("mujoco").is_ok_and(|own| own.version().is_ok());
+        let engines =
+            Vec::from_iter(ENGINES.into_iter().chain((probes && has_mujoco()).then_some("mujoco")));
+        let checked = self.setup.check(&self.scenarios, &engines, ParamsSource::Both, library)?;
         let baseline = self.load_baseline()?;
         check_writable(&self.out, &["summary.csv", "episodes.csv"])?;
         let studies = checked.studies(library, self.runs, self.setup.seed)?;

@@ -2,32 +2,58 @@
 
 use crate::cholesky::{backward, factor, forward, triangle};
 use crate::collision::{ContactPoint, Pair};
-
-use crate::joints::{JointMemory, JointRow, motor_demand};
+use crate::joints::{JOINT_ROWS, Row};
 use crate::math::{Mat3, Vec3, vec3};
 use crate::mechanism::{Chunk, Mechanism, Tree};
 use crate::problem::{Block, Constraint, Problem, Segment};
 use crate::real::Real;
 use crate::stage::{Stage, closing_velocity};
 
+/// The most rows of a tendon, its limit and its dry friction; and of a loop.
+const TENDON_ROWS: usize = 2;
+const LOOP_ROWS: usize = 6;
+/// A loop gives by this share of its inverse mass, since a flat one has rows that repeat others.
+const LOOP_COMPLIANCE: f64 = 1e-4;
+/// A soft contact that is not yet touching is given this target, in m/s, which no impulse is needed for.
+const OUT_OF_REACH: f64 = -1e9;
+
+/// What a block stands for, and so where its impulse is kept.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    /// The row of this number.
+    Row(usize),
+    /// The contact of this number.
+    Contact(usize),
+    /// Its friction against turning about one of its axes.
+    Moment(usize, usize),
+}
+
 pub struct Assembly<T> {
     pub problem: Problem<T>,
+    /// One for each block.
+    pub slots: Vec<Slot>,
     /// L of each tree.
     factors: Vec<T>,
     /// Each tree's first chunk in the problem.
     first_chunks: Vec<usize>,
     /// One tree's share of a block's J.
     jacobian: Vec<Vec3<T>>,
-    /// The joint and the impulse of it that each of the first blocks stands for.
-    pub joint_blocks: Vec<(usize, usize)>,
+    /// The same of three rows of a loop.
+    closure: Vec<Vec3<T>>,
+}
+
+/// The numbers of the first rows of the tendons and of the loops, and how many rows there are.
+pub fn row_offsets<T>(mechanism: &Mechanism<T>) -> [usize; 3] {
+    let tendons = JOINT_ROWS * mechanism.joints.len();
+    let loops = tendons + TENDON_ROWS * mechanism.tendons.len();
+    [tendons, loops, loops + LOOP_ROWS * mechanism.loops.len()]
 }
 
 impl<T: Real> Assembly<T> {
-    pub fn new(mechanism: &Mechanism<T>, most_contacts: usize, dt: f64) -> Self {
+    pub fn new(mechanism: &Mechanism<T>, contact_blocks: usize, dt: f64) -> Self {
         let (zero, trees) = (mechanism.zero, &mechanism.trees);
         let widest = trees.iter().map(|tree| tree.chunks().len()).max().unwrap_or(0);
-        let joint_blocks = 3 * mechanism.joints.len();
-        let blocks = most_contacts + joint_blocks;
+        let blocks = contact_blocks + row_offsets(mechanism)[2];
         Self {
             problem: Problem {
                 dt,
@@ -37,10 +63,11 @@ impl<T: Real> Assembly<T> {
                 free: mechanism.zero_velocities(),
                 change: mechanism.zero_velocities(),
             },
+            slots: Vec::with_capacity(blocks),
             factors: vec![zero; trees.last().map_or(0, |tree| tree.matrix.end)],
             first_chunks: vec![0; trees.len()],
             jacobian: vec![Vec3::repeat(zero); 6 * widest],
-            joint_blocks: Vec::with_capacity(joint_blocks),
+            closure: vec![Vec3::repeat(zero); 6 * widest],
         }
     }
 
@@ -50,12 +77,12 @@ impl<T: Real> Assembly<T> {
         self.problem.blocks.clear();
         self.problem.segments.clear();
         self.problem.free.clear();
-        self.joint_blocks.clear();
+        self.slots.clear();
     }
 
     /// Adds a tree: factors A = M + armature + dt (damping + motor gain), and finds u* = L⁻¹ dt τ.
     #[inline(always)]
-    pub fn add_tree(&mut self, stage: &Stage<T>, index: usize, memory: &[JointMemory<T>]) {
+    pub fn add_tree(&mut self, stage: &Stage<T>, index: usize) {
         let Stage { mechanism, smooth, .. } = *stage;
         let (tree, dt) = (&mechanism.trees[index], self.problem.dt);
         let first = self.problem.free.len();
@@ -78,87 +105,232 @@ impl<T: Real> Assembly<T> {
         let matrix = &mut self.factors[tree.matrix.clone()];
         matrix.copy_from_slice(&smooth.mass[tree.matrix.clone()]);
         let damped = if self.problem.explicit { &stage.at.velocities } else { stage.start };
-        for (joint, memory) in
-            mechanism.joints.iter().zip(memory).take(tree.joints.end).skip(tree.joints.start)
-        {
+        for joint in &mechanism.joints[tree.joints.clone()] {
             let mut effort = -joint.damping * damped.as_flattened()[joint.dof];
             let mut drag = joint.damping * stage.implicitness;
+            if let Some([stiffness, rest]) = joint.spring {
+                effort += stiffness * (rest - joint.position(stage));
+            }
             if let Some(motor) = &joint.motor {
-                let velocity = stage.start.as_flattened()[joint.dof];
-                let (demand, gain) = motor_demand(stage, joint, motor, velocity);
-                if let Some(gain) = gain {
-                    let free = -memory.saturation.abs() + 1.0;
-                    effort += free * demand + memory.saturation * motor.max_effort;
-                    drag += free * gain;
-                } else {
-                    effort += demand.clamp(-motor.max_effort, motor.max_effort);
-                }
+                let (position, velocity) =
+                    (stage.at.positions[joint.position], stage.start.as_flattened()[joint.dof]);
+                let [push, gain] = motor.load(stage.commands, stage.motors, position, velocity);
+                (effort, drag) = (effort + push, drag + gain);
             }
             let dof = joint.dof - tree.dofs.start;
             matrix[triangle(dof) + dof] += joint.armature + drag * dt;
             free[dof] += effort * dt;
         }
+        for own in tree.tendons.clone() {
+            let (tendon, stretch) = (&mechanism.tendons[own], &stage.tendons[own]);
+            let rest = stretch.length.clamp(tendon.slack[0], tendon.slack[1]);
+            let mut effort = tendon.stiffness * (rest - stretch.length)
+                - tendon.damping * stretch.rate(tree, damped);
+            let mut drag = tendon.damping * stage.implicitness;
+            for motor in &tendon.motors {
+                let [push, gain] = motor.load(
+                    stage.commands,
+                    stage.motors,
+                    stretch.length,
+                    stretch.rate(tree, stage.start),
+                );
+                (effort, drag) = (effort + push, drag + gain);
+            }
+            for (row, &weight) in stretch.gradient.iter().enumerate() {
+                if T::any(weight.abs().positive()) {
+                    free[row] += weight * effort * dt;
+                    for column in 0..=row {
+                        matrix[triangle(row) + column] +=
+                            weight * stretch.gradient[column] * drag * dt;
+                    }
+                }
+            }
+        }
         factor(matrix, free.len());
         forward(matrix, free);
-        for joint in tree.joints.clone() {
-            self.add_joint_blocks(stage, index, joint, &memory[joint]);
+        self.add_joint_rows(stage, index);
+        self.add_tendon_rows(stage, index);
+    }
+
+    #[inline(always)]
+    fn add_joint_rows(&mut self, stage: &Stage<T>, index: usize) {
+        let tree = &stage.mechanism.trees[index];
+        for own in tree.joints.clone() {
+            let joint = &stage.mechanism.joints[own];
+            if joint.limits.is_none()
+                && joint.gearing.is_none()
+                && !T::any(joint.friction.positive())
+            {
+                continue;
+            }
+            for slot in 0..JOINT_ROWS {
+                let Some((row, weights)) = joint.row(stage, slot, self.problem.dt) else {
+                    continue;
+                };
+                self.jacobian.fill(Vec3::repeat(stage.mechanism.zero));
+                for (dof, weight) in weights {
+                    self.jacobian[dof - tree.dofs.start].z += (weight * row.sign).only(row.active);
+                }
+                self.add_row(stage, index, &row, JOINT_ROWS * own + slot);
+            }
         }
     }
 
     #[inline(always)]
-    fn add_joint_blocks(
+    fn add_tendon_rows(&mut self, stage: &Stage<T>, index: usize) {
+        let (mechanism, dt) = (stage.mechanism, self.problem.dt);
+        let tree = &mechanism.trees[index];
+        for own in tree.tendons.clone() {
+            let (tendon, stretch) = (&mechanism.tendons[own], &stage.tendons[own]);
+            let limit = match &tendon.limits {
+                Some(limits) => {
+                    Row::limiting(limits, stretch.length, stretch.rate(tree, stage.start), dt)
+                }
+                None => None,
+            };
+            for (slot, row) in [limit, Row::rubbing(tendon.friction * dt)].into_iter().enumerate() {
+                let Some(row) = row else { continue };
+                self.jacobian.fill(Vec3::repeat(mechanism.zero));
+                for (column, weight) in self.jacobian.iter_mut().zip(&stretch.gradient) {
+                    column.z = (*weight * row.sign).only(row.active);
+                }
+                self.add_row(
+                    stage,
+                    index,
+                    &row,
+                    row_offsets(mechanism)[0] + TENDON_ROWS * own + slot,
+                );
+            }
+        }
+    }
+
+    /// Adds a tree's loops. They come after all else and are made independent of each other, so that
+    /// a Gauss–Seidel sweep leaves them closed even if it has not converged.
+    #[inline(always)]
+    pub fn add_loops(&mut self, stage: &Stage<T>, index: usize) {
+        let first_of_tree = self.problem.blocks.len();
+        let Stage { mechanism, smooth, .. } = *stage;
+        let (tree, zero) = (&mechanism.trees[index], mechanism.zero);
+        for own in tree.loops.clone() {
+            let closure = &mechanism.loops[own];
+            for half in 0..1 + usize::from(closure.is_weld) {
+                let error = closure.error(half == 1, tree, mechanism, smooth, &mut self.closure);
+                let (first, mut mobility) = (self.problem.blocks.len(), zero);
+                for (axis, error) in error.array().into_iter().enumerate() {
+                    for (column, effect) in self.jacobian.iter_mut().zip(&self.closure) {
+                        *column = vec3(zero, zero, effect.array()[axis]);
+                    }
+                    let number = row_offsets(mechanism)[1] + LOOP_ROWS * own + 3 * half + axis;
+                    self.add_row(stage, index, &Row::holding(error, self.problem.dt), number);
+                    mobility = mobility.max(self.problem.blocks[first + axis].normal_mobility);
+                }
+                for block in &mut self.problem.blocks[first..] {
+                    block.compliance[0] = mobility * LOOP_COMPLIANCE;
+                }
+            }
+        }
+        self.problem.orthogonalise_from(first_of_tree);
+    }
+
+    #[inline(always)]
+    fn row_block(&self, row: &Row<T>, impulse: T) -> Block<T> {
+        let (lowest, highest) = (row.lowest.only(row.active), row.highest.only(row.active));
+        let impulse = vec3(impulse.zero(), impulse.zero(), impulse.clamp(lowest, highest));
+        let mut block = self.new_block(
+            Constraint::Joint { lowest, highest },
+            row.target.only(row.active),
+            impulse,
+        );
+        block.compliance[0] = row.compliance.only(row.active);
+        block
+    }
+
+    /// Adds the row of this number, whose J is in `jacobian`.
+    #[inline(always)]
+    fn add_row(&mut self, stage: &Stage<T>, tree: usize, row: &Row<T>, number: usize) {
+        let mut block = self.row_block(row, stage.impulses[number]);
+        self.add_segments(stage.mechanism, tree, stage.start, &mut block);
+        self.finish_block(block, Slot::Row(number));
+    }
+
+    /// Adds the contact of this number, between trees that have been added. If it `may_be_soft`, it
+    /// takes any softness that its pair has.
+    #[inline(always)]
+    pub fn add_contact(
         &mut self,
         stage: &Stage<T>,
-        tree: usize,
-        index: usize,
-        memory: &JointMemory<T>,
+        pair: &Pair<T>,
+        contact: &ContactPoint<T>,
+        number: usize,
+        may_be_soft: bool,
     ) {
-        let joint = &stage.mechanism.joints[index];
-        if joint.limits.is_none() && joint.gearing.is_none() && !T::any(joint.friction.positive()) {
-            return;
-        }
-        let first_dof = stage.mechanism.trees[tree].dofs.start;
-        let zero = stage.mechanism.zero;
-        for slot in 0..3 {
-            let Some(row) = JointRow::new(stage, joint, slot, self.problem.dt) else { continue };
-            self.jacobian.fill(Vec3::repeat(zero));
-            for (dof, weight) in row.weights {
-                self.jacobian[dof - first_dof].z += weight.only(row.active);
+        let (zero, dt, mut active) = (stage.mechanism.zero, self.problem.dt, contact.active);
+        let law = pair.law.as_deref();
+        let soft = law.filter(|_| may_be_soft);
+        if soft.is_some() {
+            active = active & (contact.gap.below(zero) | contact.rebound.positive());
+            if !T::any(active) {
+                return;
             }
-            let (lowest, highest) = (row.lowest.only(row.active), row.highest.only(row.active));
-            let impulse = vec3(zero, zero, memory.impulses[slot].clamp(lowest, highest));
-            let mut block = self.new_block(
-                Constraint::Joint { lowest, highest },
-                row.target.only(row.active),
-                impulse,
-            );
-            self.add_segments(stage.mechanism, tree, stage.start, &mut block);
-            self.finish_block(block);
-            self.joint_blocks.push((index, slot));
         }
-    }
-
-    /// Adds a contact between trees that have been added.
-    #[inline(always)]
-    pub fn add_contact(&mut self, stage: &Stage<T>, pair: &Pair<T>, contact: &ContactPoint<T>) {
-        let Stage { mechanism, smooth, .. } = *stage;
-        let (zero, active) = (mechanism.zero, contact.active);
         let Mat3 { x, y, z } = Mat3::around(contact.normal);
         let axes = Mat3 { x: x.only(active), y: y.only(active), z: z.only(active) };
         let point = contact.point.only(active);
         let gap = T::select(active, contact.gap, zero.constant(1.0));
         let rebound = contact.rebound.only(active);
-        let target = T::select(rebound.positive(), rebound, closing_velocity(gap, self.problem.dt));
-        let law = Constraint::Contact { gap, friction: pair.friction };
-        let mut block = self.new_block(law, target, axes.undo(contact.impulse));
+        let target = T::select(rebound.positive(), rebound, closing_velocity(gap, dt));
+        let impulse = axes.undo(contact.impulse);
+        let mut block =
+            self.new_block(Constraint::Contact { gap, friction: pair.friction }, target, impulse);
         block.rebound = rebound;
-        let velocities = if self.problem.explicit { &stage.at.velocities } else { stage.start };
-        for side in 0..2 {
-            let link = &mechanism.links[pair.links[side]];
-            let Some(index) = link.tree else { continue };
+        self.add_sides(stage, pair, &axes, Some(point), &mut block);
+        if let Some(law) = soft {
+            let [target, compliance, kept] = law.soft.response(gap, block.start_velocity.z, dt);
+            block.target = T::select(active, target, zero.constant(OUT_OF_REACH));
+            block.compliance = [compliance, compliance / law.impedance_ratio];
+            // Along the tangents too, it aims to keep a share of its velocity.
+            let lost = -kept + 1.0;
+            block.start_velocity = block.start_velocity.times(vec3(lost, lost, zero.constant(1.0)));
+        }
+        self.finish_block(block, Slot::Contact(number));
+        let Some(law) = law else { return };
+        // These are limited by the normal impulse of the last step.
+        for (axis, direction) in axes.columns().into_iter().enumerate() {
+            let Some(row) = Row::rubbing(law.turning[axis] * impulse.z) else { continue };
+            let mut block = self.row_block(&row, direction.dot(contact.moment));
+            let about = Mat3 {
+                x: Vec3::repeat(zero),
+                y: Vec3::repeat(zero),
+                z: direction.only(row.active),
+            };
+            self.add_sides(stage, pair, &about, None, &mut block);
+            self.finish_block(block, Slot::Moment(number, axis));
+        }
+    }
+
+    /// Adds the G of a pair's relative velocity along some axes at a point, or without one, of its spin.
+    #[inline(always)]
+    fn add_sides(
+        &mut self,
+        stage: &Stage<T>,
+        pair: &Pair<T>,
+        axes: &Mat3<T>,
+        point: Option<Vec3<T>>,
+        block: &mut Block<T>,
+    ) {
+        let Stage { mechanism, smooth, .. } = *stage;
+        let velocities = if self.problem.explicit && point.is_some() {
+            &stage.at.velocities
+        } else {
+            stage.start
+        };
+        let trees = [mechanism.links[pair.links[0]].tree, mechanism.links[pair.links[1]].tree];
+        let is_within_tree = trees[0] == trees[1];
+        for (side, index) in trees.into_iter().enumerate() {
+            let Some(index) = index else { continue };
             let tree = &mechanism.trees[index];
-            let axes = if side == 0 { -axes } else { axes };
-            if tree.lone.is_some() {
+            let axes = if side == 0 { -*axes } else { *axes };
+            if let (Some(_), Some(point)) = (&tree.lone, point) {
                 let frame = &smooth.links[pair.links[side]].world_from_link;
                 let (arm, slides) = (point - frame.origin, axes.transposed().columns());
                 let jacobian = &mut self.jacobian[..6];
@@ -166,16 +338,21 @@ impl<T: Real> Assembly<T> {
                     (jacobian[k], jacobian[3 + k]) = (slides[k], axes.undo(turn.cross(arm)));
                 }
             } else {
-                self.jacobian.fill(Vec3::repeat(zero));
-                let mut above = Some(link.dofs.end - 1);
-                while let Some(dof) = above {
-                    self.jacobian[dof - tree.dofs.start] = axes.undo(smooth.axes[dof].at(point));
-                    above = mechanism.dof_parents[dof];
+                if side == 0 || !is_within_tree {
+                    self.jacobian.fill(Vec3::repeat(mechanism.zero));
+                }
+                for dof in mechanism.dofs_above(pair.links[side]) {
+                    let effect = match point {
+                        Some(point) => smooth.axes[dof].at(point),
+                        None => smooth.axes[dof].angular,
+                    };
+                    self.jacobian[dof - tree.dofs.start] += axes.undo(effect);
                 }
             }
-            self.add_segments(mechanism, index, velocities, &mut block);
+            if side == 1 || !is_within_tree {
+                self.add_segments(mechanism, index, velocities, block);
+            }
         }
-        self.finish_block(block);
     }
 
     #[inline(always)]
@@ -187,6 +364,7 @@ impl<T: Real> Assembly<T> {
             start_velocity: Vec3::repeat(zero),
             target,
             rebound: zero,
+            compliance: [zero; 2],
             normal_mobility: zero,
             tangent_mobility: zero,
             coupling: [zero; 2],
@@ -228,7 +406,7 @@ impl<T: Real> Assembly<T> {
     }
 
     #[inline(always)]
-    fn finish_block(&mut self, mut block: Block<T>) {
+    fn finish_block(&mut self, mut block: Block<T>, slot: Slot) {
         block.segments.end = self.problem.segments.len();
         let mut diagonal = Vec3::repeat(block.target.zero());
         for segment in &self.problem.segments[block.segments.clone()] {
@@ -239,9 +417,10 @@ impl<T: Real> Assembly<T> {
             }
         }
         // The floor keeps a direction in which nothing can move from dividing by zero.
-        block.normal_mobility = diagonal.z.at_least(1e-12);
+        block.normal_mobility = (diagonal.z + block.compliance[0]).at_least(1e-12);
         block.tangent_mobility = diagonal.x.max(diagonal.y).at_least(1e-12);
         self.problem.blocks.push(block);
+        self.slots.push(slot);
     }
 
     /// Δv = L⁻ᵀ u for one tree of the solved problem.

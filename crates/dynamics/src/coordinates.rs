@@ -48,34 +48,51 @@ impl<T: Real> Coordinates<T> {
     pub fn rates(&self, mechanism: &Mechanism<T>, rates: &mut [T]) {
         for link in &mechanism.links[1..] {
             let velocity = &self.velocities.as_flattened()[link.dofs.start..];
-            if link.kind != LinkKind::Free {
-                rates[link.position] = velocity[0];
-                continue;
-            }
-            let turn = &self.positions[link.position + 3..][..4];
+            let slides = match link.kind {
+                LinkKind::Revolute | LinkKind::Prismatic => {
+                    rates[link.position] = velocity[0];
+                    continue;
+                }
+                LinkKind::Ball => 0,
+                LinkKind::Free => {
+                    rates[link.position..][..3].copy_from_slice(&velocity[..3]);
+                    3
+                }
+            };
+            let turn = &self.positions[link.position + slides..][..4];
             let axis = Vec3::from_slice(&turn[1..]);
-            let half_spin = Vec3::from_slice(&velocity[3..6]) * mechanism.zero.constant(0.5);
-            let rates = &mut rates[link.position..][..7];
-            rates[..3].copy_from_slice(&velocity[..3]);
-            rates[3] = -axis.dot(half_spin);
-            rates[4..].copy_from_slice(&(half_spin * turn[0] + axis.cross(half_spin)).array());
+            let half_spin = Vec3::from_slice(&velocity[slides..]) * mechanism.zero.constant(0.5);
+            let rates = &mut rates[link.position + slides..][..4];
+            rates[0] = -axis.dot(half_spin);
+            rates[1..].copy_from_slice(&(half_spin * turn[0] + axis.cross(half_spin)).array());
         }
     }
 
     /// Brings each quaternion back to unit length.
     #[inline(always)]
     pub fn normalise(&mut self, mechanism: &Mechanism<T>) {
-        for tree in &mechanism.trees {
-            let root = &mechanism.links[tree.links.start];
-            if root.kind == LinkKind::Free {
-                let turn = &mut self.positions[root.position + 3..][..4];
-                let axis = Vec3::from_slice(&turn[1..]);
-                let scale = (turn[0] * turn[0] + axis.dot(axis)).sqrt().recip();
-                for part in turn {
-                    *part = *part * scale;
-                }
+        for &first in &mechanism.quaternions {
+            let turn = &mut self.positions[first..][..4];
+            let axis = Vec3::from_slice(&turn[1..]);
+            let scale = (turn[0] * turn[0] + axis.dot(axis)).sqrt().recip();
+            for part in turn {
+                *part = *part * scale;
             }
         }
+    }
+
+    /// The rotation vector of the quaternion that begins at this position.
+    pub fn rotation_vector(&self, first: usize) -> Vec3<T> {
+        let mut all = Vec3::repeat(self.positions[first]);
+        for lane in 0..T::LANES {
+            all.set_lane(lane, self.rotation(first, lane).scaled_axis().into());
+        }
+        all
+    }
+
+    fn rotation(&self, first: usize, lane: usize) -> Rotation {
+        let [w, x, y, z] = std::array::from_fn(|k| self.positions[first + k].lanes()[lane]);
+        Rotation::new_unchecked(Quaternion::new(w, x, y, z))
     }
 
     /// Sets one lane from the state of one of the mechanism's worlds.
@@ -92,6 +109,10 @@ impl<T: Real> Coordinates<T> {
                 JointState::Axis { position, velocity } => {
                     put(positions, &[position]);
                     put(velocities, &[velocity]);
+                }
+                JointState::Ball { rotation: turn, spin } => {
+                    put(positions, &[turn.w, turn.i, turn.j, turn.k]);
+                    put(velocities, spin.as_slice());
                 }
                 JointState::Free(motion) => {
                     let link_from_body = mechanism.link_from_body[world][body];
@@ -118,8 +139,12 @@ impl<T: Real> Coordinates<T> {
         let v = |k: usize| self.velocities.as_flattened()[link.dofs.start + k].lanes()[world];
         match kind {
             JointKind::Fixed => JointState::Fixed,
+            JointKind::Ball => JointState::Ball {
+                rotation: self.rotation(link.position, world),
+                spin: Vector::new(v(0), v(1), v(2)),
+            },
             JointKind::Free => {
-                let turn = Rotation::new_unchecked(Quaternion::new(q(3), q(4), q(5), q(6)));
+                let turn = self.rotation(link.position + 3, world);
                 let of_link = BodyMotion {
                     world_from_body: Pose::from_parts(Vector::new(q(0), q(1), q(2)).into(), turn),
                     linear: Vector::new(v(0), v(1), v(2)),

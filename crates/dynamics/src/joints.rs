@@ -1,126 +1,128 @@
-//! What acts on joints alone: motors, limits, dry friction and gearing.
+//! Constraints along one direction of the joints: limits, dry friction and gearing.
 
-use realgap_model::Drive;
-
-use crate::mechanism::{AxisJoint, JointMotor};
+use crate::elements::Limits;
+use crate::mechanism::AxisJoint;
 use crate::real::Real;
 use crate::stage::{BAUMGARTE_FACTOR, Stage, closing_velocity};
 
-/// A velocity motor is a damper this stiff, in N·m·s/rad, solved implicitly: rigid for any real
-/// load, while an arm that is driven into the floor still has a solution.
-const MOTOR_GAIN: f64 = 1e8;
 /// A joint this near to its limit, in rad or m, and two steps' travel more, gets a constraint.
 const LIMIT_MARGIN: f64 = 0.01;
+/// The most rows of one joint: its limit, its dry friction and its gearing.
+pub const JOINT_ROWS: usize = 3;
 
-/// What a joint carries over from step to step.
-#[derive(Clone, Copy)]
-pub struct JointMemory<T> {
-    /// −1 or 1 while its motor is at its effort limit, and otherwise 0.
-    pub saturation: T,
-    /// Of its limit, its dry friction and its gearing.
-    pub impulses: [T; 3],
-    /// What its motor exerted in the last solve, in N·m or N.
-    pub effort: T,
-}
+/// Some velocities, each with its weight in a row.
+type Weights<T> = [(usize, T); 3];
 
-impl<T: Real> JointMemory<T> {
-    pub fn new(zero: T) -> Self {
-        Self { saturation: zero, impulses: [zero; 3], effort: zero }
-    }
-}
-
-/// The effort that a motor asks for if its joint ends the step at `velocity`. If that depends on
-/// the velocity, also by how much it falls for each unit of it.
-#[inline(always)]
-pub fn motor_demand<T: Real>(
-    stage: &Stage<T>,
-    joint: &AxisJoint<T>,
-    motor: &JointMotor<T>,
-    velocity: T,
-) -> (T, Option<T>) {
-    let command = stage.commands[motor.command];
-    match (motor.drive, motor.servo) {
-        (Drive::Velocity, _) => {
-            ((command - velocity) * MOTOR_GAIN, Some(command.constant(MOTOR_GAIN)))
-        }
-        (Drive::Effort, Some([stiffness, damping])) => {
-            let position = stage.at.positions[joint.position];
-            (command - stiffness * position - damping * velocity, Some(damping))
-        }
-        (Drive::Effort, None) => (command, None),
-    }
-}
-
-/// Revises whether a motor is at its effort limit, given its joint's velocity after a solve.
-/// Returns the lanes in which that changed.
-#[inline(always)]
-pub fn revise_saturation<T: Real>(
-    stage: &Stage<T>,
-    joint: &AxisJoint<T>,
-    velocity: T,
-    memory: &mut JointMemory<T>,
-) -> T::Mask {
-    let no_lane = velocity.zero().positive();
-    let Some(motor) = &joint.motor else { return no_lane };
-    let (demand, gain) = motor_demand(stage, joint, motor, velocity);
-    memory.effort = demand.clamp(-motor.max_effort, motor.max_effort);
-    if gain.is_none() {
-        return no_lane;
-    }
-    let saturation = &mut memory.saturation;
-    let saturated = saturation.abs().positive();
-    let saturates = !saturated & motor.max_effort.below(demand.abs());
-    let releases = saturated & (*saturation * demand).below(motor.max_effort);
-    *saturation = T::select(saturates, demand.sign(), saturation.only(!releases));
-    saturates | releases
-}
-
-/// A constraint on joints alone.
-pub struct JointRow<T: Real> {
+/// The law of a constraint along one direction: its impulse is within bounds, and between them its
+/// velocity ends at `target`, less `compliance` times the impulse.
+pub struct Row<T: Real> {
     pub active: T::Mask,
-    pub weights: [(usize, T); 2],
+    /// 1, or −1 if it acts against the direction.
+    pub sign: T,
     pub target: T,
+    pub compliance: T,
     pub lowest: T,
     pub highest: T,
 }
 
-impl<T: Real> JointRow<T> {
-    /// The joint's limit (slot 0), dry friction (1) or gearing (2), if it applies in any lane.
+impl<T: Real> Row<T> {
+    /// One that pulls an error back to 0, both ways.
     #[inline(always)]
-    pub fn new(stage: &Stage<T>, joint: &AxisJoint<T>, slot: usize, dt: f64) -> Option<Self> {
-        let position = stage.at.positions[joint.position];
-        let (zero, one) = (position.zero(), position.constant(1.0));
-        let unbounded = position.constant(f64::INFINITY);
-        let mut row = Self {
+    pub fn holding(error: T, dt: f64) -> Self {
+        let (one, unbounded) = (error.constant(1.0), error.constant(f64::INFINITY));
+        let target = error * (-BAUMGARTE_FACTOR / dt);
+        Self {
             active: one.positive(),
-            weights: [(joint.dof, one), (joint.dof, zero)],
-            target: zero,
+            sign: one,
+            target,
+            compliance: error.zero(),
             lowest: -unbounded,
             highest: unbounded,
-        };
-        match slot {
-            0 => {
-                let [low, high] = joint.limits?;
-                let (above_low, below_high) = (position - low, high - position);
-                let gap = above_low.min(below_high);
-                let travel = stage.start.as_flattened()[joint.dof].abs() * (2.0 * dt);
-                row.active = gap.below(travel + LIMIT_MARGIN);
-                row.weights[0].1 = (below_high - above_low).sign();
-                (row.target, row.lowest) = (closing_velocity(gap, dt), zero);
+        }
+    }
+
+    /// Dry friction with at most this impulse, if that is above 0 in any lane.
+    #[inline(always)]
+    pub fn rubbing(impulse: T) -> Option<Self> {
+        let active = impulse.positive();
+        T::any(active).then_some(Self {
+            active,
+            lowest: -impulse,
+            highest: impulse,
+            ..Self::holding(impulse.zero(), 1.0)
+        })
+    }
+
+    /// The nearer of two limits, if it can act in any lane.
+    #[inline(always)]
+    pub fn limiting(limits: &Limits<T>, position: T, velocity: T, dt: f64) -> Option<Self> {
+        let (above_low, below_high) = (position - limits.range[0], limits.range[1] - position);
+        let mut row = Self::holding(above_low, dt);
+        if limits.is_held {
+            return Some(row);
+        }
+        let gap = above_low.min(below_high);
+        (row.sign, row.lowest) = ((below_high - above_low).sign(), gap.zero());
+        row.active = gap.below(if limits.soft.is_some() {
+            gap.zero()
+        } else {
+            velocity.abs() * (2.0 * dt) + LIMIT_MARGIN
+        });
+        if !T::any(row.active) {
+            return None;
+        }
+        match &limits.soft {
+            Some(soft) => {
+                [row.target, row.compliance, _] = soft.response(gap, velocity * row.sign, dt)
             }
-            1 => {
-                row.active = joint.friction.positive();
-                (row.lowest, row.highest) = (joint.friction * -dt, joint.friction * dt);
+            None => row.target = closing_velocity(gap, dt),
+        }
+        Some(row)
+    }
+}
+
+impl<T: Real> AxisJoint<T> {
+    /// Its position. For a ball, its part of the rotation vector.
+    #[inline(always)]
+    pub fn position(&self, stage: &Stage<T>) -> T {
+        match self.ball_axis {
+            Some(axis) => stage.at.rotation_vector(self.position).array()[axis],
+            None => stage.at.positions[self.position],
+        }
+    }
+
+    /// Its limit (slot 0), dry friction (1) or gearing (2), if it applies in any lane, with the
+    /// weight of each velocity in it.
+    #[inline(always)]
+    pub fn row(&self, stage: &Stage<T>, slot: usize, dt: f64) -> Option<(Row<T>, Weights<T>)> {
+        let (zero, velocities) = (self.friction.zero(), &stage.start.as_flattened()[self.dof..]);
+        let mut weights = [(self.dof, zero.constant(1.0)), (self.dof, zero), (self.dof, zero)];
+        let row = match (slot, self.ball_axis) {
+            (0, None) => {
+                Row::limiting(self.limits.as_ref()?, self.position(stage), velocities[0], dt)?
             }
+            (0, Some(_)) => {
+                let (limits, turn) =
+                    (self.limits.as_ref()?, stage.at.rotation_vector(self.position));
+                let (angle, mut rate) = (turn.norm(), zero);
+                for (k, part) in
+                    (turn * angle.at_least(1e-100).recip()).array().into_iter().enumerate()
+                {
+                    weights[k] = (self.dof + k, part);
+                    rate += part * velocities[k];
+                }
+                Row::limiting(limits, angle, rate, dt)?
+            }
+            (1, _) => Row::rubbing(self.friction * dt)?,
             _ => {
-                let gearing = joint.gearing.as_ref()?;
+                let gearing = self.gearing.as_ref()?;
                 let leader = &stage.mechanism.links[gearing.leader];
                 let wanted =
                     stage.at.positions[leader.position] * gearing.multiplier + gearing.offset;
-                row.weights[1] = (leader.dofs.start, -gearing.multiplier);
-                row.target = (wanted - position) * (BAUMGARTE_FACTOR / dt);
+                weights[1] = (leader.dofs.start, -gearing.multiplier);
+                Row::holding(self.position(stage) - wanted, dt)
             }
-        }
-        T::any(row.active).then_some(row)
+        };
+        Some((row, weights))
     }
 }

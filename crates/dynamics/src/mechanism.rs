@@ -4,15 +4,15 @@
 //! link's frame is its centre of mass and principal axes. Link 0 is the world. Each tree's
 //! velocities are padded to whole *chunks* of six, so that inner loops have a fixed length.
 
-use std::collections::BTreeMap;
-use std::mem::discriminant;
 use std::ops::Range;
 
-use realgap_model::{Body, Drive, Inertia, JointKind, Pose, Rotation, Scene, Shape, Vector};
+use realgap_model::{Body, Inertia, JointKind, Pose, Rotation, Scene, Vector};
 
 use crate::cholesky::triangle;
+use crate::elements::{Closure, Cord, Exposed, Limits, Motor, Mounts};
 use crate::math::{Frame, Mat3, Vec3};
 use crate::real::Real;
+use crate::structure::coupled_trees;
 
 pub type Chunk<T> = [T; 6];
 
@@ -20,6 +20,8 @@ pub type Chunk<T> = [T; 6];
 pub enum LinkKind {
     Revolute,
     Prismatic,
+    /// Positions: a quaternion w, x, y, z. Velocities: angular in the link's frame.
+    Ball,
     /// Positions: x, y, z, then a quaternion w, x, y, z. Velocities: linear in the world frame,
     /// then angular in the link's frame.
     Free,
@@ -40,16 +42,20 @@ pub struct Link<T> {
     pub inertia: Mat3<T>,
 }
 
-/// What acts on a revolute or prismatic joint.
+/// What acts on one freedom of a revolute, prismatic or ball joint.
 pub struct AxisJoint<T> {
     pub position: usize,
     pub dof: usize,
+    /// Which axis of a ball joint it is. The first has the ball's limit.
+    pub ball_axis: Option<usize>,
     pub armature: T,
     pub damping: T,
     pub friction: T,
-    pub limits: Option<[T; 2]>,
+    /// Its stiffness, and the position at which it is slack.
+    pub spring: Option<[T; 2]>,
+    pub limits: Option<Limits<T>>,
     pub gearing: Option<Gearing<T>>,
-    pub motor: Option<JointMotor<T>>,
+    pub motor: Option<Motor<T>>,
 }
 
 pub struct Gearing<T> {
@@ -58,17 +64,11 @@ pub struct Gearing<T> {
     pub offset: T,
 }
 
-pub struct JointMotor<T> {
-    pub command: usize,
-    pub drive: Drive,
-    pub max_effort: T,
-    /// Its stiffness and damping, if it is a servo.
-    pub servo: Option<[T; 2]>,
-}
-
 pub struct Tree<T> {
     pub links: Range<usize>,
     pub joints: Range<usize>,
+    pub tendons: Range<usize>,
+    pub loops: Range<usize>,
     pub dofs: Range<usize>,
     /// Where its mass matrix is stored.
     pub matrix: Range<usize>,
@@ -81,7 +81,13 @@ pub struct Mechanism<T> {
     pub gravity: Vec3<T>,
     pub links: Vec<Link<T>>,
     pub joints: Vec<AxisJoint<T>>,
+    pub tendons: Vec<Cord<T>>,
+    pub loops: Vec<Closure<T>>,
+    /// The bodies that a fluid or gravity compensation acts on.
+    pub exposed: Vec<Exposed<T>>,
     pub trees: Vec<Tree<T>>,
+    /// The index of the first position of each quaternion.
+    pub quaternions: Vec<usize>,
     /// For each velocity, the next one towards the root.
     pub dof_parents: Vec<Option<usize>>,
     pub positions: usize,
@@ -89,21 +95,6 @@ pub struct Mechanism<T> {
     pub link_of_body: Vec<usize>,
     /// For each world and body, `link_from_body`.
     pub link_from_body: Vec<Vec<Pose>>,
-}
-
-/// Whether two scenes differ in numbers alone, so that they fit in lanes of one simulator.
-pub fn same_structure(a: &Scene, b: &Scene) -> bool {
-    let kind =
-        |shape: &Shape| (discriminant(shape), matches!(shape, Shape::Box { rounding: 0.0, .. }));
-    let outline = |body: &Body| {
-        let (joint, shapes) = (&body.joint, body.colliders.iter().map(|c| kind(&c.shape)));
-        let freedom = (discriminant(&joint.kind), joint.limits.is_some());
-        (body.parent, body.part, freedom, joint.mimic.map(|m| m.leader), Vec::from_iter(shapes))
-    };
-    let drives = |scene: &Scene| Vec::from_iter(scene.motors.iter().map(|m| (m.body, m.drive)));
-    a.bodies.iter().map(outline).eq(b.bodies.iter().map(outline))
-        && drives(a) == drives(b)
-        && a.servos.keys().eq(b.servos.keys())
 }
 
 /// One scene's bodies, seen from their links.
@@ -125,6 +116,7 @@ impl<'a> Welded<'a> {
                     let to_z = Rotation::rotation_between(&axis, &Vector::z()).unwrap_or(half_turn);
                     Pose::from_parts(Vector::zeros().into(), to_z)
                 }
+                JointKind::Ball => Pose::identity(),
                 JointKind::Free => {
                     Pose::from_parts(inertia.centre.into(), inertia.principal().1).inverse()
                 }
@@ -153,7 +145,7 @@ impl<T: Real> Tree<T> {
 }
 
 impl<T: Real> Mechanism<T> {
-    /// The scenes must have the [`same_structure`].
+    /// The scenes must have the [`crate::same_structure`].
     pub fn new(zero: T, scenes: &[&Scene]) -> Self {
         let worlds: Vec<_> = scenes.iter().map(|scene| Welded::new(scene)).collect();
         let scene = scenes[0];
@@ -174,26 +166,30 @@ impl<T: Real> Mechanism<T> {
             gravity: Vec3::gather(zero, scenes, |scene| scene.gravity),
             links: vec![world],
             joints: Vec::new(),
+            tendons: Vec::new(),
+            loops: Vec::new(),
+            exposed: Vec::new(),
+            quaternions: Vec::new(),
             trees: Vec::new(),
             dof_parents: Vec::new(),
             positions: 0,
             link_of_body: vec![0; scene.bodies.len()],
             link_from_body: worlds.iter().map(|world| world.link_from_body.clone()).collect(),
         };
-        // A tree is a free body with all that hangs on it, or all the joints of a fixed part.
-        let mut trees: BTreeMap<(Option<usize>, usize), Vec<usize>> = BTreeMap::new();
-        let mut keys = Vec::new();
-        for (index, body) in scene.bodies.iter().enumerate() {
-            let key = body.parent.and_then(|parent| keys[parent]).or(match body.joint.kind {
-                JointKind::Fixed => None,
-                JointKind::Free => Some((Some(index), body.part)),
-                _ => Some((None, body.part)),
-            });
-            keys.push(key);
-            key.into_iter().for_each(|key| trees.entry(key).or_default().push(index));
+        for bodies in coupled_trees(scene) {
+            mechanism.add_tree(&worlds, &bodies);
         }
-        trees.values().for_each(|bodies| mechanism.add_tree(&worlds, bodies));
+        mechanism.exposed = Exposed::gather_all(&mechanism.mounts(scenes));
         mechanism
+    }
+
+    fn mounts<'a>(&'a self, scenes: &'a [&'a Scene]) -> Mounts<'a, T> {
+        Mounts {
+            zero: self.zero,
+            scenes,
+            link_of_body: &self.link_of_body,
+            link_from_body: &self.link_from_body,
+        }
     }
 
     fn add_tree(&mut self, worlds: &[Welded], bodies: &[usize]) {
@@ -209,6 +205,7 @@ impl<T: Real> Mechanism<T> {
                 }
                 JointKind::Revolute(_) => (LinkKind::Revolute, 1, 1),
                 JointKind::Prismatic(_) => (LinkKind::Prismatic, 1, 1),
+                JointKind::Ball => (LinkKind::Ball, 4, 3),
                 JointKind::Free => (LinkKind::Free, 7, 6),
             };
             let dofs = self.dof_parents.len()..self.dof_parents.len() + dofs;
@@ -227,11 +224,29 @@ impl<T: Real> Mechanism<T> {
                 inertia: Mat3::gather(zero, worlds, |w| w.inertias[index].tensor),
             });
             self.positions += positions;
+            self.quaternions.extend((positions > 1).then(|| self.positions - 4));
         }
+        let scenes = Vec::from_iter(worlds.iter().map(|world| world.scene));
         let first_joint = self.joints.len();
-        for &index in bodies.iter().filter(|&&index| scene.bodies[index].joint.kind.has_axis()) {
-            self.joints.push(self.axis_joint(worlds, index));
+        for &index in
+            bodies.iter().filter(|&&index| scene.bodies[index].joint.kind != JointKind::Free)
+        {
+            for axis in 0..scene.bodies[index].joint.kind.freedoms() {
+                self.joints.push(self.axis_joint(&scenes, index, axis));
+            }
         }
+        let (mounts, is_own) =
+            (self.mounts(&scenes), |body: &usize| bodies.binary_search(body).is_ok());
+        let tendons =
+            (0..scene.tendons.len()).filter(|&own| scene.tendons[own].bodies().iter().any(is_own));
+        let tendons = Vec::from_iter(tendons.map(|own| Cord::gather(&mounts, own)));
+        let loops =
+            (0..scene.loops.len()).filter(|&own| scene.loops[own].bodies.iter().any(is_own));
+        let loops = Vec::from_iter(loops.map(|own| Closure::gather(&mounts, own)));
+        let is_lone = first_joint == self.joints.len() && tendons.len() + loops.len() == 0;
+        let (first_tendon, first_loop) = (self.tendons.len(), self.loops.len());
+        self.tendons.extend(tendons);
+        self.loops.extend(loops);
         let dofs = first_dof..self.dof_parents.len();
         self.dof_parents.resize(dofs.end.next_multiple_of(6), None);
         let Link { mass, inertia, .. } = self.links[first_link];
@@ -241,40 +256,52 @@ impl<T: Real> Mechanism<T> {
             links: first_link..self.links.len(),
             joints: first_joint..self.joints.len(),
             matrix: stored..stored + triangle(dofs.len()),
-            lone: (first_joint == self.joints.len()).then(|| diagonal.map(|m| m.sqrt().recip())),
+            tendons: first_tendon..self.tendons.len(),
+            loops: first_loop..self.loops.len(),
+            lone: is_lone.then(|| diagonal.map(|m| m.sqrt().recip())),
             dofs,
         });
     }
 
-    fn axis_joint(&self, worlds: &[Welded], body: usize) -> AxisJoint<T> {
-        let zero = self.zero;
+    fn axis_joint(&self, scenes: &[&Scene], body: usize, axis: usize) -> AxisJoint<T> {
+        let (zero, scene) = (self.zero, scenes[0]);
         let link = &self.links[self.link_of_body[body]];
-        let joints: Vec<_> = worlds.iter().map(|world| &world.scene.bodies[body].joint).collect();
-        let limits: Option<Vec<_>> = joints.iter().map(|joint| joint.limits).collect();
+        let joints: Vec<_> = scenes.iter().map(|scene| &scene.bodies[body].joint).collect();
         let mimics: Option<Vec<_>> = joints.iter().map(|joint| joint.mimic).collect();
-        let motors = &worlds[0].scene.motors;
+        let drives = |motor: &usize| {
+            scene.motors[*motor].body == body && !scene.transmissions.contains_key(motor)
+        };
+        let spring = [
+            zero.gather(&joints, |own| own.stiffness),
+            zero.gather(&joints, |own| own.spring_rest),
+        ];
         AxisJoint {
             position: link.position,
-            dof: link.dofs.start,
+            dof: link.dofs.start + axis,
+            ball_axis: (link.kind == LinkKind::Ball).then_some(axis),
             armature: zero.gather(&joints, |joint| joint.armature),
             damping: zero.gather(&joints, |joint| joint.damping),
             friction: zero.gather(&joints, |joint| joint.friction),
-            limits: limits.map(|limits| [0, 1].map(|end| zero.gather(&limits, |l| l[end]))),
+            spring: T::any(spring[0].abs().positive()).then_some(spring),
+            limits: Limits::gather(zero, &joints, |own| (own.limits, own.limit_softness))
+                .filter(|_| axis == 0),
             gearing: mimics.map(|mimics| Gearing {
                 leader: self.link_of_body[mimics[0].leader],
                 multiplier: zero.gather(&mimics, |mimic| mimic.multiplier),
                 offset: zero.gather(&mimics, |mimic| mimic.offset),
             }),
-            motor: motors.iter().position(|motor| motor.body == body).map(|command| JointMotor {
-                command,
-                drive: motors[command].drive,
-                max_effort: zero.gather(worlds, |world| world.scene.motors[command].max_effort),
-                servo: worlds[0].scene.servos.contains_key(&command).then(|| {
-                    let servos = Vec::from_iter(worlds.iter().map(|w| w.scene.servos[&command]));
-                    [zero.gather(&servos, |s| s.stiffness), zero.gather(&servos, |s| s.damping)]
-                }),
-            }),
+            motor: (0..scene.motors.len())
+                .find(drives)
+                .map(|motor| Motor::gather(zero, scenes, motor)),
         }
+    }
+
+    /// The velocities that move a link, from its own last one up to the root.
+    #[inline(always)]
+    pub fn dofs_above(&self, link: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.links[link].dofs.clone().next_back(), |&dof| {
+            self.dof_parents[dof]
+        })
     }
 
     pub fn zero_velocities(&self) -> Vec<Chunk<T>> {

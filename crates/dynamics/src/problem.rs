@@ -27,7 +27,7 @@ pub struct Segment<T> {
 pub enum Constraint<T> {
     /// Two surfaces this far apart, in m, with this coefficient of friction.
     Contact { gap: T, friction: T },
-    /// A joint's limit, dry friction or gearing: z alone, with its impulse within these bounds.
+    /// A limit, dry friction, gearing or a row of a loop: z alone, with its impulse within these bounds.
     Joint { lowest: T, highest: T },
 }
 
@@ -42,7 +42,10 @@ pub struct Block<T> {
     pub target: T,
     /// The part of `target` that is due to restitution; zero if none.
     pub rebound: T,
-    /// Of G Gᵀ, in 1/kg: the zz entry, and the larger of xx and yy.
+    /// By how much v.z falls short of `target` for each unit of impulse, and the same along the
+    /// tangents. Zero if the solver's own law holds.
+    pub compliance: [T; 2],
+    /// Of G Gᵀ, in 1/kg: the zz entry plus the compliance, and the larger of xx and yy.
     pub normal_mobility: T,
     pub tangent_mobility: T,
     /// Of G Gᵀ: the xz and yz entries.
@@ -99,7 +102,42 @@ impl<T: Real> Block<T> {
     }
 }
 
+/// The dot product of the z rows of two blocks of one tree.
+#[inline(always)]
+fn row_product<T: Real>(first: &[Segment<T>], second: &[Segment<T>]) -> T {
+    let mut sum = first[0].columns[0].z.zero();
+    for (first, second) in first.iter().zip(second) {
+        for k in 0..6 {
+            sum += first.columns[k].z * second.columns[k].z;
+        }
+    }
+    sum
+}
+
 impl<T: Real> Problem<T> {
+    /// Gram–Schmidt on the blocks from this one on, which must be unbounded rows of one tree. Sums of
+    /// such rows hold exactly when the rows do.
+    #[inline(always)]
+    pub fn orthogonalise_from(&mut self, first: usize) {
+        for index in first..self.blocks.len() {
+            let (earlier, [block, ..]) = self.blocks.split_at_mut(index) else { break };
+            let (before, own) = self.segments.split_at_mut(block.segments.start);
+            let own = &mut own[..block.segments.len()];
+            for other in &earlier[first..] {
+                let theirs = &before[other.segments.clone()];
+                let share = row_product(own, theirs) / other.normal_mobility;
+                for (own, theirs) in own.iter_mut().zip(theirs) {
+                    for k in 0..6 {
+                        own.columns[k].z -= theirs.columns[k].z * share;
+                    }
+                }
+                block.start_velocity.z -= other.start_velocity.z * share;
+                block.target -= other.target * share;
+            }
+            block.normal_mobility = (row_product(own, own) + block.compliance[0]).at_least(1e-12);
+        }
+    }
+
     /// Sets u from the blocks' impulses.
     #[inline(always)]
     pub fn apply_impulses(&mut self) {

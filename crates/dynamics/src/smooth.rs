@@ -2,7 +2,8 @@
 
 use crate::cholesky::triangle;
 use crate::coordinates::Coordinates;
-use crate::math::{Frame, Mat3, Vec3};
+use crate::elements::Exposed;
+use crate::math::{Frame, Mat3, Vec3, vec3};
 use crate::mechanism::{LinkKind, Mechanism, Tree};
 use crate::real::Real;
 use crate::spatial::{Spatial, SpatialInertia};
@@ -76,6 +77,22 @@ impl<T: Real> Smooth<T> {
             }
             let parent = &self.links[link.parent];
             let mut frame = parent.world_from_link.then(&link.parent_from_link);
+            if link.kind == LinkKind::Ball {
+                let turn = Mat3::from_quaternion(&q[..4]);
+                let turned = &frame.rotation;
+                frame.rotation = Mat3 {
+                    x: turned.apply(turn.x),
+                    y: turned.apply(turn.y),
+                    z: turned.apply(turn.z),
+                };
+                let mut velocity = parent.velocity;
+                for (k, axis) in frame.rotation.columns().into_iter().enumerate() {
+                    axes[k] = Spatial::rotation(axis, frame.origin);
+                    velocity += axes[k] * v[k];
+                }
+                self.links[index] = LinkMotion { world_from_link: frame, velocity };
+                continue;
+            }
             let Mat3 { x, y, z } = frame.rotation;
             let axis = if link.kind == LinkKind::Revolute {
                 let (sin, cos) = q[0].sin_cos();
@@ -108,6 +125,27 @@ impl<T: Real> Smooth<T> {
             bias[..3].copy_from_slice(&(-mechanism.gravity * link.mass).array());
             bias[3..].copy_from_slice(&spin.cross(moments.times(spin)).array());
         }
+        for exposed in &mechanism.exposed {
+            self.expose(mechanism, exposed);
+        }
+    }
+
+    /// Takes a fluid's drag and any gravity compensation off the bias.
+    #[inline(always)]
+    fn expose(&mut self, mechanism: &Mechanism<T>, exposed: &Exposed<T>) {
+        let LinkMotion { world_from_link, velocity } = &self.links[exposed.link];
+        let Frame { rotation, origin } = world_from_link.then(&exposed.link_from_centre);
+        let mut loads = [velocity.at(origin) - exposed.wind, velocity.angular];
+        for (load, [linear, square]) in loads.iter_mut().zip(&exposed.drag) {
+            let rate = rotation.undo(*load);
+            let speed = vec3(rate.x.abs(), rate.y.abs(), rate.z.abs());
+            *load = rotation.apply(-(*linear + square.times(speed)).times(rate));
+        }
+        for dof in mechanism.dofs_above(exposed.link) {
+            let axis = &self.axes[dof];
+            self.bias[dof] -=
+                axis.at(origin).dot(loads[0] + exposed.lift) + axis.angular.dot(loads[1]);
+        }
     }
 
     /// Recursive Newton–Euler, which leaves in `bias` the efforts that these accelerations need,
@@ -128,6 +166,8 @@ impl<T: Real> Smooth<T> {
             let mut acceleration = self.loads[link.parent].acceleration;
             if link.kind == LinkKind::Free {
                 acceleration.linear += Vec3::from_slice(&velocities[dof..]).cross(velocity.angular);
+            } else if link.kind == LinkKind::Ball {
+                acceleration += self.links[link.parent].velocity.cross_motion(velocity);
             } else {
                 acceleration += velocity.cross_motion(&(self.axes[dof] * velocities[dof]));
             }

@@ -1,7 +1,9 @@
 //! The state at which a step's equations are written, and how fast a constraint may act there.
 
 use crate::coordinates::Coordinates;
+use crate::couplings::Stretch;
 use crate::mechanism::{Chunk, Mechanism};
+use crate::motors::MotorMemory;
 use crate::real::Real;
 use crate::smooth::Smooth;
 
@@ -21,6 +23,10 @@ pub struct Stage<'a, T> {
     /// How much of the step's change of velocity damping feels: 0 explicit, 1 fully implicit.
     pub implicitness: f64,
     pub commands: &'a [T],
+    pub motors: &'a [MotorMemory<T>],
+    pub tendons: &'a [Stretch<T>],
+    /// The impulse of each row of a joint, a tendon or a loop in the last solve.
+    pub impulses: &'a [T],
 }
 
 /// The velocity that closes a gap in one step, or eases out of an overlap.

@@ -2,13 +2,14 @@
 
 use realgap_model::{Result, Scene};
 
-use crate::assembly::Assembly;
+use crate::assembly::{Assembly, Slot, row_offsets};
 use crate::collision::Collision;
 use crate::coordinates::Coordinates;
+use crate::couplings::Stretch;
 use crate::islands::Islands;
-use crate::joints::{JointMemory, revise_saturation};
-use crate::math::Mat3;
+use crate::math::{Mat3, Vec3};
 use crate::mechanism::{Chunk, Mechanism};
+use crate::motors::MotorMemory;
 use crate::real::{Real, on_cpu};
 use crate::smooth::Smooth;
 use crate::solvers::{Scratch, Solver, Tally};
@@ -30,7 +31,10 @@ pub struct Stepper<T: Real> {
     pub dt: f64,
     islands: Islands,
     assembly: Assembly<T>,
-    pub memory: Vec<JointMemory<T>>,
+    pub motors: Vec<MotorMemory<T>>,
+    tendons: Vec<Stretch<T>>,
+    /// The impulse of each row in the last solve, and in this one.
+    impulses: [Vec<T>; 2],
     solver: Solver<T>,
     scratch: Scratch<T>,
 }
@@ -40,14 +44,23 @@ impl<T: Real> Stepper<T> {
         let mechanism = Mechanism::new(zero, scenes);
         let collision = Collision::new(&mechanism, scenes)?;
         let most_contacts = collision.contacts.capacity();
-        let assembly = Assembly::new(&mechanism, most_contacts, dt);
+        let turns = collision.pairs.iter().any(|pair| pair.law.is_some());
+        let assembly = Assembly::new(&mechanism, most_contacts * if turns { 4 } else { 1 }, dt);
+        let stretches = mechanism.trees.iter().flat_map(|tree| {
+            vec![
+                Stretch { length: zero, gradient: vec![zero; tree.dofs.len()] };
+                tree.tendons.len()
+            ]
+        });
         Ok(Self {
             smooth: Smooth::new(&mechanism),
             commands: vec![zero; scenes[0].motors.len()],
             change: mechanism.zero_velocities(),
             tally: Tally::new(zero),
             islands: Islands::new(mechanism.trees.len(), most_contacts),
-            memory: vec![JointMemory::new(zero); mechanism.joints.len()],
+            motors: vec![MotorMemory { saturation: zero, effort: zero }; scenes[0].motors.len()],
+            tendons: stretches.collect(),
+            impulses: [(); 2].map(|()| vec![zero; row_offsets(&mechanism)[2]]),
             scratch: Scratch::new(
                 matches!(solver, Solver::Admm(_) | Solver::Convex(_)),
                 &assembly.problem,
@@ -63,7 +76,8 @@ impl<T: Real> Stepper<T> {
     pub fn reset(&mut self) {
         let zero = self.mechanism.zero;
         self.collision.reset();
-        self.memory.fill(JointMemory::new(zero));
+        self.motors.fill(MotorMemory { saturation: zero, effort: zero });
+        self.impulses[0].fill(zero);
         self.tally = Tally::new(zero);
     }
 
@@ -71,10 +85,10 @@ impl<T: Real> Stepper<T> {
     pub fn forget(&mut self, kept: T) {
         let kept = kept.positive();
         self.collision.forget(kept);
-        for memory in &mut self.memory {
+        self.impulses[0].iter_mut().for_each(|impulse| *impulse = impulse.only(kept));
+        for memory in &mut self.motors {
             memory.saturation = memory.saturation.only(kept);
             memory.effort = memory.effort.only(kept);
-            memory.impulses = memory.impulses.map(|impulse| impulse.only(kept));
         }
         self.tally.iterations = self.tally.iterations.only(kept);
         self.tally.unconverged = self.tally.unconverged.only(kept);
@@ -91,9 +105,24 @@ impl<T: Real> Stepper<T> {
         self.place_links(at);
         on_cpu!(zero, self.smooth.mass_matrix_and_bias(&self.mechanism, at));
         on_cpu!(zero, self.find_contacts());
+        if !self.tendons.is_empty() {
+            on_cpu!(zero, self.measure_tendons(at));
+        }
+        self.impulses[1].fill(zero);
         for island in 0..self.mechanism.trees.len() {
             if self.islands.exists(island) {
                 on_cpu!(zero, self.solve_island(island, at, start, implicitness));
+            }
+        }
+        self.impulses.swap(0, 1);
+    }
+
+    #[inline(always)]
+    fn measure_tendons(&mut self, at: &Coordinates<T>) {
+        let Self { mechanism, smooth, tendons, .. } = self;
+        for tree in &mechanism.trees {
+            for own in tree.tendons.clone() {
+                tendons[own].measure(&mechanism.tendons[own], tree, mechanism, smooth, at);
             }
         }
     }
@@ -122,16 +151,38 @@ impl<T: Real> Stepper<T> {
         start: &[Chunk<T>],
         implicitness: f64,
     ) {
-        let Self { mechanism, smooth, collision, commands, assembly, memory, .. } = self;
-        let stage = Stage { mechanism, smooth, at, start, implicitness, commands };
+        let Self { mechanism, smooth, collision, commands, assembly, motors, tendons, .. } = self;
+        let (impulses, may_be_soft) = (&self.impulses[0], self.solver.takes_softness());
         for _ in 0..SATURATION_ROUNDS {
+            let stage = Stage {
+                mechanism,
+                smooth,
+                at,
+                start,
+                implicitness,
+                commands,
+                motors,
+                tendons,
+                impulses,
+            };
             assembly.begin(&stage);
             for tree in self.islands.trees(island) {
-                assembly.add_tree(&stage, tree, memory);
+                assembly.add_tree(&stage, tree);
             }
-            for contact in self.islands.contacts(island) {
-                let contact = &collision.contacts[contact];
-                assembly.add_contact(&stage, &collision.pairs[contact.key.0], contact);
+            for number in self.islands.contacts(island) {
+                let contact = &collision.contacts[number];
+                assembly.add_contact(
+                    &stage,
+                    &collision.pairs[contact.key.0],
+                    contact,
+                    number,
+                    may_be_soft,
+                );
+            }
+            if !mechanism.loops.is_empty() {
+                for tree in self.islands.trees(island) {
+                    assembly.add_loops(&stage, tree);
+                }
             }
             assembly.problem.apply_impulses();
             if !assembly.problem.blocks.is_empty() {
@@ -141,12 +192,19 @@ impl<T: Real> Stepper<T> {
             for index in self.islands.trees(island) {
                 let tree = &mechanism.trees[index];
                 assembly.read_change(tree, index, &mut self.change);
-                for index in tree.joints.clone() {
-                    let joint = &mechanism.joints[index];
+                for joint in &mechanism.joints[tree.joints.clone()] {
+                    let Some(motor) = &joint.motor else { continue };
                     let velocity =
                         start.as_flattened()[joint.dof] + self.change.as_flattened()[joint.dof];
                     revised |=
-                        T::any(revise_saturation(&stage, joint, velocity, &mut memory[index]));
+                        motor.revise(commands, motors, at.positions[joint.position], velocity);
+                }
+                for own in tree.tendons.clone() {
+                    let rate =
+                        tendons[own].rate(tree, start) + tendons[own].rate(tree, &self.change);
+                    for motor in &mechanism.tendons[own].motors {
+                        revised |= motor.revise(commands, motors, tendons[own].length, rate);
+                    }
                 }
             }
             if !revised {
@@ -160,24 +218,34 @@ impl<T: Real> Stepper<T> {
     /// leaves the speed at which it must rebound in the next.
     #[inline(always)]
     fn remember_impulses(&mut self, island: usize) {
-        let Assembly { problem, joint_blocks, .. } = &self.assembly;
-        let (of_joints, of_contacts) = problem.blocks.split_at(joint_blocks.len());
-        for tree in self.islands.trees(island) {
-            for memory in &mut self.memory[self.mechanism.trees[tree].joints.clone()] {
-                memory.impulses = [self.mechanism.zero; 3];
+        let (Assembly { problem, slots, .. }, zero) = (&self.assembly, self.mechanism.zero);
+        let Collision { contacts, pairs, .. } = &mut self.collision;
+        for number in self.islands.contacts(island) {
+            let contact = &mut contacts[number];
+            (contact.impulse, contact.moment, contact.rebound) =
+                (Vec3::repeat(zero), Vec3::repeat(zero), zero);
+        }
+        for (slot, block) in slots.iter().zip(&problem.blocks) {
+            match *slot {
+                Slot::Row(row) => self.impulses[1][row] = block.impulse.z,
+                Slot::Moment(number, axis) => {
+                    let contact = &mut contacts[number];
+                    contact.moment += (Mat3::around(contact.normal).columns()[axis]
+                        * block.impulse.z)
+                        .only(contact.active);
+                }
+                Slot::Contact(number) => {
+                    let contact = &mut contacts[number];
+                    contact.impulse =
+                        Mat3::around(contact.normal).apply(block.impulse).only(contact.active);
+                    let approach = -block.start_velocity.z;
+                    let hit =
+                        block.impulse.z.positive() & (approach - RESTITUTION_THRESHOLD).positive();
+                    let restitution = pairs[contact.key.0].restitution;
+                    contact.rebound =
+                        (approach * restitution).only(hit & !block.rebound.positive());
+                }
             }
-        }
-        for (&(joint, slot), block) in joint_blocks.iter().zip(of_joints) {
-            self.memory[joint].impulses[slot] = block.impulse.z;
-        }
-        for (contact, block) in self.islands.contacts(island).zip(of_contacts) {
-            let contact = &mut self.collision.contacts[contact];
-            contact.impulse =
-                Mat3::around(contact.normal).apply(block.impulse).only(contact.active);
-            let approach = -block.start_velocity.z;
-            let hit = block.impulse.z.positive() & (approach - RESTITUTION_THRESHOLD).positive();
-            let restitution = self.collision.pairs[contact.key.0].restitution;
-            contact.rebound = (approach * restitution).only(hit & !block.rebound.positive());
         }
     }
 }

@@ -149,10 +149,8 @@ impl<T: Real> System for Worlds<T> {
     }
 
     fn efforts(&self, world: usize, efforts: &mut [f64]) {
-        for (joint, memory) in self.stepper.mechanism.joints.iter().zip(&self.stepper.memory) {
-            if let Some(motor) = &joint.motor {
-                efforts[motor.command] = memory.effort.lanes()[world];
-            }
+        for (effort, memory) in efforts.iter_mut().zip(&self.stepper.motors) {
+            *effort = memory.effort.lanes()[world];
         }
     }
 

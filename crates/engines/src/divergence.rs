@@ -12,6 +12,7 @@ pub fn lost_state(scene: &Scene) -> State {
     let lost = Vector::repeat(f64::NAN);
     let of_joint = |kind| match kind {
         JointKind::Fixed => JointState::Fixed,
+        JointKind::Ball => JointState::Ball { rotation: lost_pose().rotation, spin: lost },
         JointKind::Free => JointState::Free(BodyMotion {
             world_from_body: lost_pose(),
             linear: lost,

@@ -1,6 +1,6 @@
 //! The contract between the rollout loop and a physics engine.
 
-use realgap_model::{Contact, Error, Parameter, Pose, Result, Scene, State, Values};
+use realgap_model::{Contact, Error, Feature, Parameter, Pose, Result, Scene, State, Values};
 
 /// One world to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +78,12 @@ pub trait Engine: Send + Sync {
     /// Whether it works on the calling thread, so that the thread's processor time is its cost.
     fn runs_in_process(&self) -> bool {
         true
+    }
+
+    /// What it can represent beyond the basics. A scene with any other feature is refused before it
+    /// gets to [`Self::build`].
+    fn features(&self) -> &[Feature] {
+        &[]
     }
 
     /// Whether it applies [`Scene::servos`] itself. If not, it is given scenes without them, and

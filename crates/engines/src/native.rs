@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use realgap_dynamics::{LANES, Method, Settings, System, same_structure, system};
-use realgap_model::{Binder, Contact, Parameter, Pose, Result, State};
+use realgap_model::{Binder, Contact, Feature, Parameter, Pose, Result, State};
 
 use crate::{Engine, Simulation, SolverStats, Steps, World};
 
@@ -45,6 +45,10 @@ impl Engine for Native {
 
     fn parameters(&self) -> Vec<Parameter> {
         Binder::declared_by(|binder| Settings::read(self.method, binder))
+    }
+
+    fn features(&self) -> &[Feature] {
+        &Feature::ALL
     }
 
     fn has_servos(&self) -> bool {

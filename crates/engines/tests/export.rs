@@ -35,8 +35,7 @@ fn fitted_scene() -> Scene {
     for shape in
         [cube(), Shape::Cylinder { half_length: 0.02, radius: 0.01 }, Shape::Hull(Arc::new(hull))]
     {
-        body.colliders
-            .push(Collider { shape, body_from_shape: Pose::new(Vector::x() * 0.01, Vector::y()) });
+        body.colliders.push(Collider::new(shape, Pose::new(Vector::x() * 0.01, Vector::y())));
     }
     scene
 }

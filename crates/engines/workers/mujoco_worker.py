@@ -1,4 +1,7 @@
-"""MuJoCo as a realgap worker. It is sent MJCF whose `user` numbers are the scene's bodies."""
+"""MuJoCo as a realgap worker.
+
+It is sent the path of a user's own model, or MJCF whose `user` numbers are the scene's bodies.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,14 @@ STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS.value
 CONTROL = mujoco.mjtState.mjSTATE_CTRL.value
 OUT_OF_MEMORY = [mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL]
 
+# How many positions and velocities a joint has, if not one of each.
+JOINT_SIZES = {mujoco.mjtJoint.mjJNT_FREE.value: (7, 6), mujoco.mjtJoint.mjJNT_BALL.value: (4, 3)}
+CHOICES = {
+    "solver": (mujoco.mjtSolver, "mjSOL_"),
+    "integrator": (mujoco.mjtIntegrator, "mjINT_"),
+    "cone": (mujoco.mjtCone, "mjCONE_"),
+}
+
 
 class Plan:
     """The arrays for one pattern of reports, which a run asks for again and again."""
@@ -38,23 +49,58 @@ class Plan:
         self.control_bytes = self.controls.ravel().view(np.uint8).data
 
 
+def load_own(request: dict[str, Any]) -> mujoco.MjModel:
+    """The user's file, with the options in force. They are the file's, unless others were set."""
+    spec = mujoco.MjSpec.from_file(request["path"])
+    spec.compiler.fusestatic = False
+    model = spec.compile()
+    model.opt.timestep, model.opt.gravity = request["dt"], request["gravity"]
+    for name, text in request["options"].items():
+        if name in CHOICES:
+            kind, prefix = CHOICES[name]
+            setattr(model.opt, name, getattr(kind, prefix + text.upper()))
+        else:
+            setattr(model.opt, name, type(getattr(model.opt, name))(text))
+    return model
+
+
+def load(request: dict[str, Any]) -> mujoco.MjModel:
+    try:
+        if "path" in request:
+            return load_own(request)
+        meshes = {name: text.encode() for name, text in request["meshes"]}
+        return mujoco.MjModel.from_xml_string(request["mjcf"], meshes)
+    except ValueError as fault:
+        raise protocol.RefusalError(" ".join(str(fault).split())) from fault
+
+
 class World:
     def __init__(self, request: dict[str, Any]) -> None:
-        meshes = {name: text.encode() for name, text in request["meshes"]}
-        try:
-            model = mujoco.MjModel.from_xml_string(request["mjcf"], meshes)
-        except ValueError as fault:
-            raise protocol.RefusalError(" ".join(str(fault).split())) from fault
+        model = load(request)
         self.model, self.data = model, mujoco.MjData(model)
-        # Flywheels have no name, and are not the scene's.
-        named = [body for body in range(1, model.nbody) if model.body(body).name]
-        self.bodies = sorted(named, key=lambda body: model.body_user[body, 0])
+        self.is_own = "path" in request
+        # A motor's command is gain * control + bias.
+        gains = np.array(request.get("gains", [1.0] * model.nu))
+        self.gains = np.where(gains == 0, np.inf, gains)
+        self.biases = np.array(request.get("biases", [0.0] * model.nu))
+        bodies = list(range(1, model.nbody))
+        if self.is_own:
+            self.body_of_geom = np.array(request["bodies"])[model.geom_bodyid]
+            self.on_flywheel = np.zeros(model.nu, dtype=bool)
+        else:
+            # Flywheels have no name, and are not the scene's.
+            bodies = [body for body in bodies if model.body(body).name]
+            bodies.sort(key=lambda body: model.body_user[body, 0])
+            self.body_of_geom = model.geom_user.ravel()
+            self.on_flywheel = ~model.actuator_forcelimited.astype(bool)
+        self.bodies = [body for body in bodies if model.body_jntnum[body]]
         positions: list[int] = []
         velocities: list[int] = []
-        for joint in model.body_jntadr[self.bodies]:
-            free = model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_FREE.value
-            positions.extend(model.jnt_qposadr[joint] + np.arange(7 if free else 1))
-            velocities.extend(model.jnt_dofadr[joint] + np.arange(6 if free else 1))
+        for body in self.bodies:
+            for joint in model.body_jntadr[body] + np.arange(model.body_jntnum[body]):
+                sizes = JOINT_SIZES.get(model.jnt_type[joint], (1, 1))
+                positions.extend(model.jnt_qposadr[joint] + np.arange(sizes[0]))
+                velocities.extend(model.jnt_dofadr[joint] + np.arange(sizes[1]))
         self.positions = np.array(positions, dtype=np.intp)
         self.velocities = np.array(velocities, dtype=np.intp)
         self.state: Numbers = np.zeros((1, mujoco.mj_stateSize(model, STATE)))
@@ -83,6 +129,8 @@ class World:
             reports = int(DOUBLE.unpack_from(request)[0])
             plan = self.plan = Plan(self, request[: DOUBLE.size * (1 + reports)])
         plan.control_bytes[:] = request[len(plan.pattern) :]
+        if self.is_own:
+            plan.controls[...] = (plan.controls - self.biases) / self.gains
         start = self.state
         began = perf_counter()
         self.roll(
@@ -106,21 +154,24 @@ class World:
 
     def efforts(self) -> list[float]:
         model, data = self.model, self.data
-        dofs = model.jnt_dofadr[model.actuator_trnid[:, 0]]
-        # An implicit integrator also damps the step's change of velocity, unless the force is clipped.
+        # An implicit integrator also damps the step's change of velocity, if the force is free.
         force: Numbers = data.actuator_force.copy()
         is_implicit = model.opt.integrator >= mujoco.mjtIntegrator.mjINT_IMPLICIT.value
-        is_free = np.abs(force) < model.actuator_forcerange[:, 1]
-        change = (data.qvel - self.state_before_step()[1 + model.nq :][: model.nv])[dofs]
-        force += is_implicit * is_free * model.actuator_biasprm[:, 2] * change
-        # A flywheel's motor acts on its joint through the dry friction of a tendon.
-        on_flywheel = ~model.actuator_forcelimited.astype(bool)
+        low, high = model.actuator_forcerange.T
+        is_free = ((low < force) & (force < high)) | (model.actuator_forcelimited == 0)
+        change = data.qvel - self.state_before_step()[1 + model.nq :][: model.nv]
+        rows = np.repeat(np.arange(model.nu), data.moment_rownnz)
+        shares = data.actuator_moment[: rows.size] * change[data.moment_colind[: rows.size]]
+        damping = model.actuator_biasprm[:, 2] * (model.actuator_biastype != 0)
+        force += is_implicit * is_free * damping * np.bincount(rows, shares, model.nu)
+        force *= model.actuator_gear[:, 0]
+        # A flywheel's motor acts on its joint through the dry friction of one of the first tendons.
         rubs = data.efc_type == mujoco.mjtConstraint.mjCNSTR_FRICTION_TENDON.value
-        force[on_flywheel] = data.efc_force[rubs]
+        force[self.on_flywheel] = data.efc_force[rubs][: self.on_flywheel.sum()]
         return list(force)
 
     def state_before_step(self) -> Numbers:
-        return self.plan.states[0, -2] if self.plan.steps > 1 else self.earlier_state[0]
+        return np.asarray(self.plan.states[0, -2] if self.plan.steps > 1 else self.earlier_state[0])
 
     def contacts(self) -> list[float]:
         model, data = self.model, self.data
@@ -129,7 +180,7 @@ class World:
         for index, contact in enumerate(data.contact):
             mujoco.mj_contactForce(model, data, index, force)
             axes = contact.frame.reshape(3, 3)
-            numbers += [*model.geom_user[contact.geom, 0], *contact.pos, *axes[0]]
+            numbers += [*self.body_of_geom[contact.geom], *contact.pos, *axes[0]]
             numbers += [contact.dist - contact.includemargin]
             numbers += list(force[:3] @ axes * model.opt.timestep)
         return numbers

@@ -20,6 +20,9 @@ ORIGIN = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]
 BASE = -1
 # The most shapes that Bullet takes in one compound.
 MAX_COMPOUND = 16
+# The most links that it takes in one multibody.
+MAX_LINKS = 128
+SELF_COLLISION = bullet.URDF_USE_SELF_COLLISION | bullet.URDF_USE_SELF_COLLISION_INCLUDE_PARENT
 JOINTS = {"revolute": bullet.JOINT_REVOLUTE, "prismatic": bullet.JOINT_PRISMATIC}
 
 
@@ -108,33 +111,39 @@ class Link:
     pose: Numbers
     shape: int = -1
     spec: Json | None = None
+    # The number of the group of shapes that touch as its own do, if it has any.
+    skin: int | None = None
 
 
-def flatten(spec: Json, parent: int, links: list[Link], margin: float) -> None:
+def flatten(spec: Json, parent: int, links: list[Link], request: Json) -> None:
     """Lists a moving body and all below it depth first, which is how Bullet numbers links."""
-    smooth = [c for c in spec["colliders"] if c["shape"]["kind"] in ("sphere", "capsule")]
-    links.append(Link(spec["body"], parent, spec["pose"], create_compound(smooth[:MAX_COMPOUND])))
-    links[-1].spec = spec
-    own = len(links) - 1
+    kinds = () if request["is_by_shape"] else ("sphere", "capsule")
+    smooth = [c for c in spec["colliders"] if c["shape"]["kind"] in kinds]
+    skin, own = smooth[0]["skin"] if smooth else None, len(links)
+    shape = create_compound(smooth[:MAX_COMPOUND])
+    links.append(Link(spec["body"], parent, spec["pose"], shape, spec, skin))
     for first in range(MAX_COMPOUND, len(smooth), MAX_COMPOUND):
-        links.append(
-            Link(spec["body"], own, ORIGIN, create_compound(smooth[first:][:MAX_COMPOUND]))
-        )
+        shape = create_compound(smooth[first:][:MAX_COMPOUND])
+        links.append(Link(spec["body"], own, ORIGIN, shape, skin=skin))
+    margin = request["settings"]["margin"]
     links += [collider_link(c, own, margin) for c in spec["colliders"] if c not in smooth]
     for child in spec["children"]:
-        flatten(child, own, links, margin)
+        flatten(child, own, links, request)
 
 
 def collider_link(collider: Json, parent: int, margin: float) -> Link:
     """A massless link for one shape, because a margin cannot be set inside a compound."""
-    shape, body = collider["shape"], collider["body"]
-    if shape["kind"] in ("sphere", "capsule"):
-        return Link(body, parent, collider["pose"], create_compound([{**collider, "pose": ORIGIN}]))
-    return Link(body, parent, collider["pose"], create_shape(shape, margin))
+    if collider["shape"]["kind"] in ("sphere", "capsule"):
+        shape = create_compound([{**collider, "pose": ORIGIN}])
+    else:
+        shape = create_shape(collider["shape"], margin)
+    return Link(collider["body"], parent, collider["pose"], shape, skin=collider["skin"])
 
 
-def create_multibody(links: list[Link]) -> int:
+def create_multibody(links: list[Link], touches_itself: bool) -> int:
     """The first link is the base, which is fixed if it has no mass."""
+    if len(links) > MAX_LINKS:
+        raise protocol.RefusalError(f"a robot of over {MAX_LINKS} links and shapes")
     specs = [link.spec or {"mass": 0.0, "principal": ORIGIN, "joint": {}} for link in links]
     masses = [spec["mass"] for spec in specs]
     joints = [spec["joint"] for spec in specs[1:]]
@@ -157,6 +166,7 @@ def create_multibody(links: list[Link]) -> int:
         linkParentIndices=[link.parent for link in links[1:]],
         linkJointTypes=[JOINTS.get(joint.get("kind"), bullet.JOINT_FIXED) for joint in joints],
         linkJointAxis=[joint.get("axis", [0, 0, 1]) for joint in joints],
+        flags=SELF_COLLISION if touches_itself else 0,
     )
     return int(tree)
 
@@ -175,9 +185,12 @@ class World:
         # The scene's body for each multibody and link, and the reverse for moving bodies.
         self.bodies: dict[tuple[int, int], int] = {}
         self.moving: dict[int, tuple[int, int, Json]] = {}
+        self.skins: dict[tuple[int, int], int] = {}
         self.servos: dict[int, Servos] = {}
         # Motor, multibody, link, effort limit, and the dry friction that a servo has displaced.
         self.torques: list[tuple[int, int, int, float, float]] = []
+        # Multibody, link, stiffness and rest position.
+        self.springs: list[tuple[int, int, float, float]] = []
         self.commands: Numbers = [0.0] * len(request["motors"])
 
     def build(self) -> None:
@@ -198,32 +211,50 @@ class World:
             deterministicOverlappingPairs=1,
         )
         world, margin = request["world"], settings["margin"]
-        self.bodies, self.moving = {}, {}
+        self.bodies, self.moving, self.skins, self.springs = {}, {}, {}, []
         for collider in world["colliders"]:
             self.add([collider_link(collider, BASE, margin)])
         for root in world["children"]:
             links = [] if root["joint"]["kind"] == "free" else [Link(root["body"], BASE, ORIGIN)]
-            flatten(root, len(links) - 1, links, margin)
+            flatten(root, len(links) - 1, links, request)
             self.add(links)
         self.moving = dict(sorted(self.moving.items()))
         for tree, link, spec in self.moving.values():
             if link != BASE:
                 self.set_up_joint(tree, link, spec["joint"])
-        # A multibody does not hit itself, but one part may be several multibodies.
-        parts = request["parts"]
-        for (a, body_a), (b, body_b) in combinations(self.bodies.items(), 2):
-            if a[0] != b[0] and parts[body_a] == parts[body_b]:
-                bullet.setCollisionFilterPair(a[0], b[0], a[1], b[1], enableCollision=0)
+                if spec["spring"][0]:
+                    self.springs.append((tree, link, spec["spring"][0], spec["spring"][1]))
+        touching = {frozenset(pair) for pair in request["touching"]}
+        for (a, skin_a), (b, skin_b) in combinations(self.skins.items(), 2):
+            touches = {skin_a, skin_b} in touching
+            if request["is_by_shape"] or (a[0] != b[0] and not touches):
+                bullet.setCollisionFilterPair(a[0], b[0], a[1], b[1], enableCollision=touches)
+        for loop in request["loops"]:
+            self.close(loop)
+
+    def close(self, loop: Json) -> None:
+        """Bullet takes each frame from its link's centre of mass, and the world only second."""
+        sides = []
+        for side in sorted(loop["sides"], key=lambda side: side["body"] is None):
+            tree, link, spec = self.moving.get(side["body"], (-1, BASE, {"principal": ORIGIN}))
+            sides.append((tree, link, *to_bullet(compose(invert(spec["principal"]), side["pose"]))))
+        a, b = sides
+        if a[:2] != b[:2]:
+            kind = bullet.JOINT_FIXED if loop["is_weld"] else bullet.JOINT_POINT2POINT
+            closure = bullet.createConstraint(*a[:2], *b[:2], kind, [0] * 3, a[2], b[2], a[3], b[3])
+            bullet.changeConstraint(closure, maxForce=1e12)
 
     def add(self, links: list[Link]) -> None:
-        tree, request, settings = create_multibody(links), self.request, self.settings
+        request, settings = self.request, self.settings
+        tree = create_multibody(links, request["is_by_shape"])
         bullet.changeDynamics(tree, BASE, linearDamping=0, angularDamping=0, maxJointVelocity=1e30)
         for index, link in enumerate(links, BASE):
             self.bodies[tree, index] = link.body
-            part = request["parts"][link.body]
+            if link.skin is not None:
+                self.skins[tree, index] = link.skin
             dynamics = {
-                "lateralFriction": request["friction"][part],
-                "restitution": request["restitution"][part],
+                "lateralFriction": request["friction"][link.skin or 0],
+                "restitution": request["restitution"][link.skin or 0],
             }
             if dynamics["restitution"]:
                 # A contact found ahead of the impact would brake the body in place of its bounce.
@@ -257,7 +288,7 @@ class World:
             )
 
     def reset(self, state: bytes) -> None:
-        if self.request["has_contact"] or not self.moving:
+        if self.request["has_contact"] or self.request["loops"] or not self.moving:
             self.build()
             self.sort_motors()
         numbers = protocol.unpack(state)
@@ -345,6 +376,9 @@ class World:
                         )
                 if self.torques:
                     self.apply_torques(commands)
+                for tree, link, stiffness, rest in self.springs:
+                    torque = stiffness * (rest - bullet.getJointState(tree, link)[0])
+                    bullet.setJointMotorControl2(tree, link, bullet.TORQUE_CONTROL, force=torque)
                 began = perf_counter()
                 bullet.stepSimulation()
                 seconds += perf_counter() - began

@@ -89,7 +89,7 @@ const DAE: &str = r##"<COLLADA><asset><unit meter="0.01"/></asset>
 fn hulls(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<Arc<Hull>>> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(name), content).unwrap();
-    load_hulls(&folder.path().join(name), Vector::repeat(1.0))
+    load_hulls(&folder.path().join(name), Vector::repeat(1.0), Default::default())
 }
 
 fn far_corner(hull: &Hull) -> Vector {
@@ -108,7 +108,10 @@ fn links_become_bodies_parents_first_and_mimic_chains_are_resolved() {
     );
     assert_eq!(robot.bodies[1].joint.kind, JointKind::Revolute(Vector::z()));
     assert_eq!([1, 2].map(|body| robot.bodies[body].joint.limits), [Some([-1.0, 1.0]), None]);
-    assert_eq!(robot.ratings[1], Rating { max_effort: Some(9.0), max_speed: None });
+    assert_eq!(
+        robot.ratings[1],
+        Rating { max_effort: Some(9.0), max_speed: None, ..Rating::default() }
+    );
     assert_eq!(
         robot.bodies[3].joint.mimic,
         Some(Mimic { leader: 1, multiplier: 6.0, offset: 2.5 })

@@ -44,6 +44,7 @@ impl Study {
             joint_times: times(shown.channels.get(tracks)),
             episodes: self.runs().iter().map(|run| run.name.clone()).collect(),
             rows: Vec::new(),
+            drifts: Vec::new(),
             replay_times: Vec::new(),
             figures: Vec::new(),
             notes: self.notes.clone(),
@@ -127,6 +128,7 @@ impl Study {
                     .rfind(|own| own.time <= time && quantity == Quantity::Position)?;
                 return reached.targets.get(joint).copied();
             }
+            Program::Swing(_) => return None,
             Program::Log(log) => log,
             Program::OfEachEpisode => self.episodes()[0].commands()?,
         };

@@ -13,6 +13,7 @@ mod collector;
 mod curves;
 mod derivatives;
 mod description;
+mod drift;
 mod episode;
 mod logged;
 mod measured;

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use realgap_engines::Engine;
 use realgap_model::{Binder, Progress, Result, Trajectory, Values};
-use realgap_results::{Audit, Command, Params, Results, Row, Status};
+use realgap_results::{Audit, Command, Drift, Params, Results, Row, Status};
 use realgap_rollout::{Experiment, JointFrames, Sensing, audit};
 use realgap_scenarios::{ClosedForm, PublishedRun};
 
 use crate::collector::{Collector, Detail};
+use crate::drift::{Simulation, drifts};
 use crate::replay::Replay;
 use crate::scoring::refused_row;
 use crate::simulate::Simulated;
@@ -127,8 +128,12 @@ pub fn run(
     };
     let scored: Vec<_> = all.par_iter().with_max_len(1).map(score).collect();
     let mut scored = scored.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
-    for (result, (_, entrants)) in output.results.scenarios.iter_mut().zip(work) {
-        for Scored { row, paths, joints } in scored.by_ref().take(entrants.len()) {
+    for (result, (study, entrants)) in output.results.scenarios.iter_mut().zip(work) {
+        let scored = Vec::from_iter(scored.by_ref().take(entrants.len()));
+        if study.scenario.is_probe {
+            result.drifts = compare_engines(study, &scored);
+        }
+        for Scored { row, paths, joints } in scored {
             for (body, path) in result.bodies.iter().zip(paths) {
                 let names =
                     [&result.name, &row.engine, row.params.as_str(), &body.name].map(String::from);
@@ -140,6 +145,20 @@ pub fn run(
         result.rank();
     }
     Ok(output)
+}
+
+fn compare_engines(study: &Study, scored: &[Scored]) -> Vec<Drift> {
+    let complete = scored.iter().filter(|own| own.row.status == Status::Ok).map(|own| Simulation {
+        engine: &own.row.engine,
+        paths: &own.paths,
+        joints: own.joints.as_ref().map(|own| &own.frames),
+    });
+    let bodies = Vec::from_iter(study.scenario.tracks.iter().map(|own| &own.name));
+    drifts(
+        complete.collect(),
+        &bodies,
+        &Vec::from_iter(study.scenario.joints().iter().map(|own| &own.name)),
+    )
 }
 
 fn score_published(study: &Study, run: &PublishedRun) -> Result<Scored> {
@@ -178,6 +197,9 @@ fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> 
     let (engine, params) = (&*candidate.engine, candidate.params.clone());
     let mut setup = study.setup(&candidate.values);
     for experiment in &mut setup.experiments {
+        if study.scenario.is_probe && !experiment.joints.is_empty() {
+            experiment.sensing = Sensing::Motion;
+        }
         experiment.tracked.extend(replay.iter().flat_map(|replay| &replay.bodies));
     }
     let labelled = |row| Row {
@@ -200,7 +222,10 @@ fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> 
     let (mut paths, frames) = (std::mem::take(&mut first.paths), std::mem::take(&mut first.joints));
     let (replayed, zero) = (paths.split_off(study.tracks()), first.zero.unwrap_or(0.0));
     if row.status == Status::Ok {
-        row.series = study.series(&simulated);
+        // A probe's many bodies are summed up by their drift.
+        if !study.scenario.is_probe {
+            row.series = study.series(&simulated);
+        }
         row.joint_series = study.joint_series(&simulated);
         row.horizon = study.horizon(&simulated);
         row.cost = study.cost(engine, &setup, &simulated);

@@ -62,7 +62,15 @@ impl Scene {
     /// The gap is exact against a plane or a face, and otherwise may be too small.
     pub fn clearance(&self, body: usize, motions: &[BodyMotion]) -> Option<(usize, f64)> {
         let own = &self.placed_shapes(body, motions);
-        let others = (0..self.bodies.len()).filter(|&other| self.can_collide(body, other));
+        let meets = |other: usize| {
+            let shapes =
+                |body: usize| (0..self.bodies[body].colliders.len()).map(move |k| (body, k));
+            let mut pairs = shapes(body).flat_map(|a| shapes(other).map(move |b| (a, b)));
+            self.carrier(body).0 != self.carrier(other).0
+                && pairs.any(|(a, b)| self.shape_pair(a, b).is_some())
+        };
+        let others =
+            (0..self.bodies.len()).filter(|&other| self.can_collide(body, other) || meets(other));
         let gaps = others.flat_map(|other| {
             self.own_shapes(other, motions).filter_map(move |theirs| {
                 Some((other, own.iter().map(|shape| shape.separation(&theirs)).reduce(f64::min)?))

@@ -27,6 +27,11 @@ impl Inertia {
         }
     }
 
+    /// The same body at this many times the density.
+    pub fn scaled(&self, factor: f64) -> Self {
+        Self { mass: self.mass * factor, tensor: self.tensor * factor, ..*self }
+    }
+
     /// Two bodies welded together, by the parallel-axis theorem. Both are in the same frame.
     pub fn joined(&self, other: &Self) -> Self {
         let mass = self.mass + other.mass;

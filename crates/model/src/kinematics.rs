@@ -1,6 +1,6 @@
 //! The state of a scene, and what follows from it without any engine.
 
-use crate::{JointKind, Pose, Scene, Vector};
+use crate::{Body, JointKind, Loop, Pose, Rotation, Route, Scene, Vector};
 
 /// The state of every joint of a scene, one for each body.
 pub type State = Vec<JointState>;
@@ -16,6 +16,13 @@ pub enum JointState {
         position: f64,
         /// In rad/s or m/s.
         velocity: f64,
+    },
+    /// A ball joint.
+    Ball {
+        /// How far the body is turned from its zero.
+        rotation: Rotation,
+        /// Its spin against its parent, in its own frame, in rad/s.
+        spin: Vector,
     },
     /// A free body.
     Free(BodyMotion),
@@ -48,6 +55,14 @@ pub struct Contact {
 }
 
 impl JointState {
+    /// A revolute or prismatic joint moved to this position; any other as it is.
+    pub fn at(self, position: f64) -> Self {
+        if let Self::Axis { velocity, .. } = self {
+            Self::Axis { position, velocity }
+        } else {
+            self
+        }
+    }
     /// Position and velocity of a revolute or prismatic joint; zero for the others.
     pub fn axis(&self) -> (f64, f64) {
         match *self {
@@ -69,7 +84,7 @@ impl JointKind {
         match self {
             Self::Revolute(axis) => (axis, Vector::zeros()),
             Self::Prismatic(axis) => (Vector::zeros(), axis),
-            Self::Fixed | Self::Free => (Vector::zeros(), Vector::zeros()),
+            Self::Fixed | Self::Ball | Self::Free => (Vector::zeros(), Vector::zeros()),
         }
     }
 }
@@ -81,18 +96,27 @@ impl BodyMotion {
     }
 }
 
-impl Scene {
-    /// Every joint at 0, every free body at its start pose, and nothing moving.
-    pub fn rest_state(&self) -> State {
-        let at_rest = |body: &crate::Body| match body.joint.kind {
+impl Body {
+    /// Its joint at 0, or if it is free, at its start pose; and not moving.
+    pub fn rest_state(&self) -> JointState {
+        match self.joint.kind {
             JointKind::Fixed => JointState::Fixed,
+            JointKind::Ball => {
+                JointState::Ball { rotation: Rotation::identity(), spin: Vector::zeros() }
+            }
             JointKind::Free => JointState::Free(BodyMotion {
-                world_from_body: body.parent_from_body,
+                world_from_body: self.parent_from_body,
                 ..BodyMotion::default()
             }),
             _ => JointState::Axis { position: 0.0, velocity: 0.0 },
-        };
-        self.bodies.iter().map(at_rest).collect()
+        }
+    }
+}
+
+impl Scene {
+    /// Every joint at 0, every free body at its start pose, and nothing moving.
+    pub fn rest_state(&self) -> State {
+        self.bodies.iter().map(Body::rest_state).collect()
     }
 
     /// Puts each mimic joint where its leader asks.
@@ -117,30 +141,65 @@ impl Scene {
             let parent = body.parent.map_or_else(BodyMotion::default, |index| motions[index]);
             let (position, velocity) = joint.axis();
             let (turn, slide) = body.joint.kind.axes();
-            let world_from_body = parent.world_from_body
-                * body.parent_from_body
-                * body.joint.kind.displacement(position);
+            let (displacement, spin) = match *joint {
+                JointState::Ball { rotation, spin } => {
+                    (Pose::from_parts(Default::default(), rotation), spin)
+                }
+                _ => (body.joint.kind.displacement(position), turn * velocity),
+            };
+            let world_from_body = parent.world_from_body * body.parent_from_body * displacement;
             motions.push(BodyMotion {
                 world_from_body,
                 linear: parent.velocity_at(&world_from_body.translation.vector)
                     + world_from_body * slide * velocity,
-                angular: parent.angular + world_from_body * turn * velocity,
+                angular: parent.angular + world_from_body * spin,
             });
         }
         motions
     }
 
-    /// Kinetic energy, rotors included, plus gravitational energy above the origin, in J.
+    /// The length of a tendon.
+    pub fn length(&self, route: &Route, state: &[JointState]) -> f64 {
+        match route {
+            Route::Joints(joints) => {
+                joints.iter().map(|&(body, weight)| weight * state[body].axis().0).sum()
+            }
+            Route::Points(points) => {
+                let motions = self.motions(state);
+                let placed = |&(body, point): &(usize, Vector)| {
+                    motions[body].world_from_body.transform_point(&point.into())
+                };
+                points.array_windows().map(|[a, b]| (placed(b) - placed(a)).norm()).sum()
+            }
+        }
+    }
+
+    /// How far apart the two frames of a loop are, in m.
+    pub fn opening(&self, closure: &Loop, state: &[JointState]) -> f64 {
+        let motions = self.motions(state);
+        let [a, b] = [0, 1]
+            .map(|k| motions[closure.bodies[k]].world_from_body * closure.body_from_frames[k]);
+        (a.translation.vector - b.translation.vector).norm()
+    }
+
+    /// Kinetic energy, rotors included, plus that of joint springs and of height above the origin, in J.
     pub fn energy(&self, state: &[JointState]) -> f64 {
         let bodies = self.bodies.iter().zip(state).zip(self.motions(state));
         bodies
             .map(|((body, joint), motion)| {
                 let inertia = body.inertia.transformed(&motion.world_from_body);
+                let (position, speed) = match joint {
+                    JointState::Ball { rotation, spin } => (rotation.angle(), spin.norm()),
+                    _ => joint.axis(),
+                };
+                let twice_sprung =
+                    body.joint.stiffness * (position - body.joint.spring_rest).powi(2);
                 let twice_kinetic = inertia.mass
                     * motion.velocity_at(&inertia.centre).norm_squared()
                     + motion.angular.dot(&(inertia.tensor * motion.angular))
-                    + body.joint.armature * joint.axis().1.powi(2);
-                0.5 * twice_kinetic - inertia.mass * self.gravity.dot(&inertia.centre)
+                    + body.joint.armature * speed.powi(2);
+                0.5 * (twice_kinetic + twice_sprung)
+                    - inertia.mass * self.gravity.dot(&inertia.centre)
             })
             .sum()
     }

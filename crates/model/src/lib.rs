@@ -7,30 +7,47 @@ mod binder;
 mod channel;
 pub mod checksum;
 mod clearance;
+mod coupling;
 mod error;
+mod feature;
+mod flat;
 mod geometry;
 mod inertia;
 mod kinematics;
+mod mass_matrix;
 mod momentum;
+mod pairs;
 mod parameter;
 mod parts;
 mod progress;
 mod scene;
 mod shape;
 mod signal;
+mod softness;
+mod surface;
 mod trajectory;
 
 pub use binder::{Assignment, Binder, Layout, ParameterId, Spec};
 pub use channel::{Channel, Quantity};
 pub use clearance::PlacedShape;
+pub use coupling::{Loop, Route, Tendon, Transmission};
 pub use error::{Error, Result, nearest_name, require};
+pub use feature::Feature;
+pub use flat::{flatten, pose_numbers, read_pose, read_vector, unflatten};
 pub use geometry::{Pose, Rotation, Vector, pose_values};
 pub use inertia::Inertia;
 pub use kinematics::{BodyMotion, Contact, JointState, State};
+pub use mass_matrix::MassMatrix;
+pub use pairs::ShapePair;
 pub use parameter::{Cause, Domain, Parameter, Prior, Registry, Value, Values, overridden};
 pub use parts::{jointed_parts, touching_parts};
 pub use progress::Progress;
-pub use scene::{Body, Collider, Drive, Feedback, Joint, JointKind, Material, Mimic, Motor, Scene};
+pub use scene::{
+    Body, Collider, ControlInput, Drive, Feedback, Fluid, Joint, JointKind, Material, Mimic, Motor,
+    Origin, Scene, ShapeId,
+};
 pub use shape::{Hull, Shape};
 pub use signal::{Column, Signal, Timeline};
+pub use softness::{Response, Softness};
+pub use surface::{ContactLaw, Surface};
 pub use trajectory::{SAME_INSTANT, Trajectory};

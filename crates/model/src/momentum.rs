@@ -44,11 +44,12 @@ impl Scene {
                     (pose * axis).dot(&(moment - pose.translation.vector.cross(&force)))
                 }
                 JointKind::Prismatic(axis) => (pose * axis).dot(&force),
-                JointKind::Fixed | JointKind::Free => 0.0,
+                JointKind::Fixed | JointKind::Ball | JointKind::Free => 0.0,
             };
             let [was, is] = states.map(|state| state[index].axis().1);
-            efforts[index] =
-                carried + body.joint.armature * (is - was) / dt + body.joint.losses(is);
+            efforts[index] = carried
+                + body.joint.armature * (is - was) / dt
+                + body.joint.losses((states[0][index].axis().0, is));
             if let Some(parent) = body.parent {
                 wrenches[parent] = [wrenches[parent][0] + force, wrenches[parent][1] + moment];
             }

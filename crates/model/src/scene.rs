@@ -1,10 +1,14 @@
 //! The description of a world that every engine is built from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Inertia, Pose, Shape, Vector};
+use crate::{
+    ContactLaw, Inertia, Loop, Pose, Shape, Softness, Surface, Tendon, Transmission, Vector,
+};
 
 /// A joint that is slower than this, in rad/s or m/s, is at rest.
 const STILL: f64 = 1e-6;
@@ -24,6 +28,62 @@ pub struct Scene {
     pub motors: Vec<Motor>,
     /// The feedback of those effort motors that are servos, by the motor's number.
     pub servos: BTreeMap<usize, Feedback>,
+    /// Those motors that pull on a tendon, by the motor's number.
+    pub transmissions: BTreeMap<usize, Transmission>,
+    /// The tendons.
+    pub tendons: Vec<Tendon>,
+    /// The closed loops.
+    pub loops: Vec<Loop>,
+    /// Pairs of bodies whose surfaces never touch, the lower first.
+    pub exclusions: BTreeSet<[usize; 2]>,
+    /// Pairs of shapes that touch by a law of their own, whatever else is said. The lower comes first.
+    pub shape_pairs: BTreeMap<[ShapeId; 2], ContactLaw>,
+    /// What the bodies move through.
+    pub fluid: Option<Fluid>,
+    /// The share of its weight that is taken off a body, by the body's number.
+    pub gravity_compensation: BTreeMap<usize, f64>,
+    /// The MJCF file that it began as.
+    pub origin: Option<Arc<Origin>>,
+}
+
+/// A body's number, and that of one of its colliders.
+pub type ShapeId = (usize, usize);
+
+/// A fluid that drags on each body as on a box of the same inertia.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Fluid {
+    /// In kg/m³.
+    pub density: f64,
+    /// In Pa·s.
+    pub viscosity: f64,
+    /// Its velocity in the world frame, in m/s.
+    pub wind: Vector,
+}
+
+/// An MJCF file, which MuJoCo can run itself as long as the scene is the one that it describes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    /// Where it is; `None` if a file that it names is missing.
+    pub path: Option<PathBuf>,
+    /// The scene that it describes, with its actuators as motors.
+    pub scene: Scene,
+    /// The scene's body for each of the file's, the world first.
+    pub bodies: Vec<usize>,
+    /// For each actuator, how its control becomes its motor's command.
+    pub inputs: Vec<ControlInput>,
+    /// How much stiffer friction is than the normal force of a soft contact.
+    pub impedance_ratio: f64,
+}
+
+/// An actuator's input: its motor's command is gain × the control, within its range, + bias.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct ControlInput {
+    /// The command for each unit of the control.
+    pub gain: f64,
+    /// The command when the control is 0.
+    pub bias: f64,
+    /// The least and the greatest control.
+    pub range: Option<[f64; 2]>,
 }
 
 /// A rigid body and the joint that holds it to its parent.
@@ -41,7 +101,8 @@ pub struct Body {
     pub inertia: Inertia,
     /// Its collision shapes.
     pub colliders: Vec<Collider>,
-    /// The part (a robot, an object, the floor) that it belongs to. A part never hits itself.
+    /// The part (a robot, an object, the floor) that it belongs to. Only shapes with a
+    /// [`Surface`] touch within a part.
     pub part: usize,
 }
 
@@ -52,6 +113,8 @@ pub struct Collider {
     pub shape: Shape,
     /// Where it sits on the body.
     pub body_from_shape: Pose,
+    /// How it touches other shapes of its part. Without one it does not.
+    pub surface: Option<Surface>,
 }
 
 /// How a body may move in its parent.
@@ -64,12 +127,14 @@ pub enum JointKind {
     Revolute(Vector),
     /// Along this unit axis of the body's frame, in m.
     Prismatic(Vector),
+    /// About its origin, in every direction.
+    Ball,
     /// In every way. Only a body without a parent can be free.
     Free,
 }
 
-/// A joint. All but the name and the kind apply to revolute and prismatic joints alone; for a
-/// prismatic one read m, kg and N in place of rad, kg·m² and N·m.
+/// A joint. A fixed or a free one has only a name and a kind. For a prismatic one read m, kg and N in
+/// place of rad, kg·m² and N·m. A ball's position is its angle, and its losses act about each axis.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Joint {
     /// The name that scenarios use for it.
@@ -84,6 +149,12 @@ pub struct Joint {
     pub damping: f64,
     /// Dry friction, in N·m.
     pub friction: f64,
+    /// Of its spring, in N·m/rad.
+    pub stiffness: f64,
+    /// The position at which the spring is slack, in rad.
+    pub spring_rest: f64,
+    /// How its limits give. Without it they are rigid.
+    pub limit_softness: Option<Softness>,
     /// The joint that this one follows.
     pub mimic: Option<Mimic>,
 }
@@ -120,7 +191,7 @@ pub enum Drive {
 /// A motor on a revolute or prismatic joint.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Motor {
-    /// The body whose joint it turns.
+    /// The body whose joint it turns, unless it has a [`Transmission`].
     pub body: usize,
     /// What its command means.
     pub drive: Drive,
@@ -139,11 +210,25 @@ pub struct Feedback {
 }
 
 impl Joint {
-    /// The effort that its viscous and dry friction take at this velocity. Dry friction at rest
-    /// counts as 0.
-    pub fn losses(&self, velocity: f64) -> f64 {
+    /// The effort that its spring and its viscous and dry friction take at this position and velocity.
+    /// Dry friction at rest counts as 0.
+    pub fn losses(&self, (position, velocity): (f64, f64)) -> f64 {
         let dry = if velocity.abs() > STILL { self.friction.copysign(velocity) } else { 0.0 };
-        self.damping * velocity + dry
+        self.stiffness * (position - self.spring_rest) + self.damping * velocity + dry
+    }
+}
+
+impl Collider {
+    /// One that does not touch its own part.
+    pub fn new(shape: Shape, body_from_shape: Pose) -> Self {
+        Self { shape, body_from_shape, surface: None }
+    }
+}
+
+impl ControlInput {
+    /// The motor's command for a control.
+    pub fn command(&self, control: f64) -> f64 {
+        self.gain * self.range.map_or(control, |[low, high]| control.clamp(low, high)) + self.bias
     }
 }
 
@@ -163,13 +248,22 @@ impl Body {
             parent_from_body: world_from_body,
             joint: Joint { name: format!("{name}_joint"), kind, ..Joint::default() },
             inertia: shape.solid(mass),
-            colliders: vec![Collider { shape, body_from_shape: Pose::identity() }],
+            colliders: vec![Collider::new(shape, Pose::identity())],
             part,
         }
     }
 }
 
 impl JointKind {
+    /// How many velocities it has.
+    pub fn freedoms(self) -> usize {
+        match self {
+            Self::Fixed => 0,
+            Self::Revolute(_) | Self::Prismatic(_) => 1,
+            Self::Ball => 3,
+            Self::Free => 6,
+        }
+    }
     /// Whether this is a revolute or prismatic joint.
     pub fn has_axis(self) -> bool {
         matches!(self, Self::Revolute(_) | Self::Prismatic(_))
@@ -205,6 +299,11 @@ impl Scene {
         self.chain(body).find(|&own| self.bodies[own].joint.kind == JointKind::Free)
     }
 
+    /// The highest moving body at or above `body`, which is the root of its tree.
+    pub fn moving_root(&self, body: usize) -> Option<usize> {
+        self.chain(body).filter(|&own| self.bodies[own].joint.kind != JointKind::Fixed).last()
+    }
+
     /// Each body's mass properties with those of all that is welded to it; zero for a welded body.
     pub fn welded_inertias(&self) -> Vec<Inertia> {
         let mut welded = vec![Inertia::default(); self.bodies.len()];
@@ -217,15 +316,7 @@ impl Scene {
         welded
     }
 
-    /// Whether any two of its shapes can touch.
-    pub fn has_contact(&self) -> bool {
-        let solid: Vec<_> = (0..self.bodies.len())
-            .filter(|&body| !self.bodies[body].colliders.is_empty())
-            .collect();
-        solid.iter().any(|&a| solid.iter().any(|&b| self.can_collide(a, b)))
-    }
-
-    /// Whether two bodies can touch: they are of different parts, and one of them can move.
+    /// Whether two bodies are of different parts, and one of them can move.
     pub fn can_collide(&self, a: usize, b: usize) -> bool {
         self.bodies[a].part != self.bodies[b].part
             && (self.carrier(a).0.is_some() || self.carrier(b).0.is_some())

@@ -42,6 +42,11 @@ pub enum Shape {
         /// Its radius.
         radius: f64,
     },
+    /// An ellipsoid about the origin.
+    Ellipsoid {
+        /// Along x, y and z.
+        radii: Vector,
+    },
     /// The convex hull of a mesh.
     Hull(Arc<Hull>),
 }
@@ -84,8 +89,8 @@ fn for_parry(points: &[Vector]) -> Vec<ParryVector> {
 }
 
 impl Shape {
-    /// Points whose convex hull, grown by the radius, is this shape. A cylinder's rims get
-    /// `rim_points` each, and a plane has no points.
+    /// Points whose convex hull, grown by the radius, is this shape. A cylinder's rims and an
+    /// ellipsoid's parallels get `rim_points` each, and a plane has no points.
     pub fn skeleton(&self, rim_points: usize) -> (Vec<Vector>, f64) {
         let signs = [-1.0, 1.0];
         match *self {
@@ -109,7 +114,32 @@ impl Shape {
                 });
                 (rims.collect(), 0.0)
             }
+            Self::Ellipsoid { radii } => {
+                let angle = |k: usize| (k as f64 * 2.0 * PI / rim_points as f64).sin_cos();
+                let parallels = (0..=rim_points / 2).map(angle).flat_map(|(across, z)| {
+                    (0..rim_points)
+                        .map(angle)
+                        .map(move |(y, x)| Vector::new(across * x, across * y, z))
+                });
+                (parallels.map(|point| point.component_mul(&radii)).collect(), 0.0)
+            }
             Self::Hull(ref hull) => (hull.vertices.clone(), 0.0),
+        }
+    }
+
+    /// Its volume, in m³. Rounding is ignored, and a plane has none.
+    pub fn volume(&self) -> f64 {
+        let ball = 4.0 / 3.0 * PI;
+        match *self {
+            Self::Plane => 0.0,
+            Self::Box { half_extents, .. } => 8.0 * half_extents.product(),
+            Self::Sphere { radius } => ball * radius.powi(3),
+            Self::Capsule { half_length, radius } => {
+                (2.0 * PI * half_length + ball * radius) * radius * radius
+            }
+            Self::Cylinder { half_length, radius } => 2.0 * PI * half_length * radius * radius,
+            Self::Ellipsoid { radii } => ball * radii.product(),
+            Self::Hull(ref hull) => hull.volume(),
         }
     }
     /// The mass properties of this shape filled evenly with `mass` kg. Rounding is ignored.
@@ -121,6 +151,7 @@ impl Shape {
             Self::Box { half_extents: half, .. } => {
                 half.map(|h| (half.norm_squared() - h * h) / 3.0)
             }
+            Self::Ellipsoid { radii } => radii.map(|r| (radii.norm_squared() - r * r) / 5.0),
             Self::Sphere { radius } => Vector::repeat(0.4 * radius * radius),
             Self::Cylinder { half_length: h, radius: r } => {
                 axial(r * r / 4.0 + h * h / 3.0, r * r / 2.0)
@@ -151,6 +182,7 @@ impl Shape {
             Self::Plane => f64::INFINITY,
             Self::Box { half_extents, .. } => half_extents.norm(),
             Self::Sphere { radius } => *radius,
+            Self::Ellipsoid { radii } => radii.max(),
             Self::Capsule { half_length, radius } => half_length + radius,
             Self::Cylinder { half_length, radius } => half_length.hypot(*radius),
             Self::Hull(hull) => {

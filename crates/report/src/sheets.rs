@@ -17,6 +17,7 @@ const SUMMARY: &str = "scenario,engine,params,body,status,reference,samples,accu
 const SWEEP: &str =
     "scenario,cell,engine,status,mean_mm,cost_s_per_s,iterations,unconverged,pareto,error,unit";
 const BENCH: &str = "scenario,engine,mode,dt,steps_per_s,mean_mm,times_mujoco,overhead,settings";
+const DRIFT: &str = "scenario,from,engine,largest_mm,furthest_body,first_body,first_body_s,first_joint,first_joint_s";
 const SCALING: &str = "axis,engine,size,steps_per_s";
 const TRANSFER: &str = "method,seeds,success_rate,ci_low,ci_high,real_episodes,evidence";
 
@@ -36,6 +37,9 @@ pub fn all(results: &Results) -> csv::Result<Vec<File>> {
             results.scenarios.iter().flat_map(episodes),
         )?);
     }
+    if results.scenarios.iter().any(|scenario| !scenario.drifts.is_empty()) {
+        files.push(sheet("drift.csv", DRIFT, &[], results.scenarios.iter().flat_map(drifts))?);
+    }
     if let Some(sweep) = &results.sweep {
         let lines = results.scenarios.iter().flat_map(|scenario| costs(scenario, sweep));
         files.push(sheet("sweep.csv", SWEEP, varied, lines)?);
@@ -50,6 +54,21 @@ pub fn all(results: &Results) -> csv::Result<Vec<File>> {
         files.push(sheet("transfer_curves.csv", TRANSFER, &["width".into()], curves(transfer))?);
     }
     Ok(files)
+}
+
+fn drifts(scenario: &ScenarioResult) -> impl Iterator<Item = Vec<String>> {
+    scenario.drifts.iter().map(|own| {
+        let names = [&scenario.name, &own.engines[0], &own.engines[1]].map(|name| text(name));
+        let partings = [&own.first_body, &own.first_joint].map(|own| {
+            own.as_ref().map(|own| [text(&own.name), own.time.to_string()]).unwrap_or_default()
+        });
+        [
+            &names[..],
+            &[own.largest_mm.to_string(), text(&own.furthest_body)],
+            partings.as_flattened(),
+        ]
+        .concat()
+    })
 }
 
 fn sheet(

@@ -4,6 +4,7 @@
 mod baseline;
 mod bench;
 mod calibration;
+mod drift;
 mod episodes;
 mod identity;
 mod interval;
@@ -20,6 +21,7 @@ mod transfer;
 pub use baseline::{Growth, Tolerance};
 pub use bench::{Bench, Mode, Scaling, Speed};
 pub use calibration::{Calibration, Correction, Diagnosis, Fit, Fitted, LeftOut};
+pub use drift::{Drift, PARTED, Parting};
 pub use episodes::{EpisodeScore, Horizon};
 pub use identity::Identity;
 pub use interval::{Replicates, SENSITIVE_STARTS, mean_and_margin, student_t};

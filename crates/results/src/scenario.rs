@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use realgap_model::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{BodyReference, Figure, Identity, JointReference, Measure, Metric, Row, Selection};
+use crate::{
+    BodyReference, Drift, Figure, Identity, JointReference, Measure, Metric, Row, Selection,
+};
 
 /// One scenario's ground truth, and how near each engine came.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +33,9 @@ pub struct ScenarioResult {
     pub episodes: Vec<String>,
     /// The closest first, then those without a score. In a sweep, by cell.
     pub rows: Vec<Row>,
+    /// For a probe, each two engines that ran to the end.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drifts: Vec<Drift>,
     /// The times of the replay's frames, on the clock of `times`.
     pub replay_times: Vec<f64>,
     /// What the replay draws.
@@ -148,6 +153,7 @@ impl ScenarioResult {
             (self.figures, self.replay_times) = (other.figures, other.replay_times);
         }
         add_new(&mut self.notes, other.notes);
+        add_new(&mut self.drifts, other.drifts);
         Ok(())
     }
 }

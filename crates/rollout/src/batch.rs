@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use realgap_engines::{Engine, flatten};
-use realgap_model::{Error, Result, State, require};
+use realgap_engines::Engine;
+use realgap_model::{Error, Result, State, flatten, require};
 
 use crate::actuator::Pipeline;
 use crate::experiment::Experiment;
@@ -15,7 +15,7 @@ use crate::group::{WorldGroup, actuator_of, sharing};
 /// present rayon pool, and its results do not depend on how many those are.
 ///
 /// Every buffer has a row for each world. Positions and velocities are laid out as in
-/// [`realgap_engines::flatten`]. A world that has blown up is NaN until it is reset.
+/// [`flatten`]. A world that has blown up is NaN until it is reset.
 pub struct Batch {
     engine: Arc<dyn Engine>,
     experiments: Vec<Experiment>,

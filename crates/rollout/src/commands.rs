@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use realgap_model::{Quantity, Signal, Timeline};
 
+/// The period of [`Program::Swing`], in s.
+pub const SWING_PERIOD: f64 = 2.0;
+
 /// Joint targets that hold from some time on.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Waypoint {
@@ -69,6 +72,8 @@ pub enum Program {
     Waypoints(Vec<Waypoint>),
     /// One log for every rollout.
     Log(Arc<CommandLog>),
+    /// Each target swings about a centre, as centre + amplitude × sin(2π t / [`SWING_PERIOD`]).
+    Swing(Vec<[f64; 2]>),
     /// Each [`crate::Job`] brings its own log. Without one, the robot is told to stay where it is.
     OfEachEpisode,
 }

@@ -1,9 +1,9 @@
 //! The laws that turn targets into motor commands.
 
-use realgap_model::{Drive, Feedback, Quantity, SAME_INSTANT, Signal, Trajectory};
+use realgap_model::{ControlInput, Drive, Feedback, Quantity, SAME_INSTANT, Signal, Trajectory};
 
 use crate::actuator::Actuator;
-use crate::commands::{BetweenRows, CommandLog, Program};
+use crate::commands::{BetweenRows, CommandLog, Program, SWING_PERIOD};
 use crate::sensor::Encoder;
 
 /// What a controller knows at one of its ticks.
@@ -20,7 +20,8 @@ pub struct Observation<'a> {
 /// A controller of one's own. Its commands pass through the experiment's actuator.
 pub trait Controller {
     /// Sets a command for each driven joint: a velocity or an effort, as the [`ControlLaw`] takes.
-    /// Under the PD law it is a position, or an effort at a joint whose kp is 0.
+    /// Under the PD law it is a position, or an effort at a joint whose kp is 0. Under a model's
+    /// own law there is a control for each actuator.
     fn command(&mut self, observation: &Observation, commands: &mut [f64]);
 }
 
@@ -71,6 +72,13 @@ pub enum ControlLaw {
     Effort,
     /// Each joint has a PD loop of its own.
     Pd(Vec<PdGains>),
+    /// The targets are the controls of a model's own actuators.
+    Model {
+        /// One for each motor.
+        inputs: Vec<ControlInput>,
+        /// The controls until others are sent.
+        resting: Vec<f64>,
+    },
 }
 
 /// The controller and the actuator of an experiment.
@@ -113,6 +121,7 @@ impl Control {
                 value.clamp(-max_speeds[motor], max_speeds[motor]) * encoder.scale
             }
             ControlLaw::Effort => value,
+            ControlLaw::Model { inputs, .. } => inputs[motor].command(value),
             ControlLaw::Pd(gains) if gains[motor].kp > 0.0 => {
                 gains[motor].command(encoder, [value, 0.0, 0.0])
             }
@@ -122,6 +131,9 @@ impl Control {
 
     /// The command that tells a joint to stay at this reading.
     pub(crate) fn stay(&self, motor: usize, reading: f64) -> f64 {
+        if let ControlLaw::Model { inputs, resting } = &self.law {
+            return inputs[motor].command(resting[motor]);
+        }
         let gains = self.law.gains(motor);
         gains.map_or(0.0, |gains| gains.command(&self.encoders[motor], [reading, 0.0, 0.0]))
     }
@@ -136,6 +148,7 @@ impl Control {
                 self.motor_command(motor, velocity.unwrap_or(slope) + feedback)
             }
             ControlLaw::Effort => effort.unwrap_or(0.0),
+            ControlLaw::Model { inputs, .. } => inputs[motor].command(position.unwrap_or(0.0)),
             ControlLaw::Pd(gains) => {
                 gains[motor].command(&self.encoders[motor], targets.map(|own| own.unwrap_or(0.0)))
             }
@@ -166,6 +179,16 @@ impl Control {
                     slope = (signal.between(next) - signal.between(now)) / self.period;
                 }
                 *command = self.pursue(motor, targets, slope, reading);
+            }
+        } else if let Program::Swing(swings) = &self.program {
+            let share = (std::f64::consts::TAU * time / SWING_PERIOD).sin();
+            for ((motor, (command, &reading)), [centre, amplitude]) in joints.zip(swings) {
+                *command = self.pursue(
+                    motor,
+                    [Some(centre + amplitude * share), None, None],
+                    0.0,
+                    reading,
+                );
             }
         } else if let Program::Waypoints(waypoints) = &self.program {
             let reached = waypoints.partition_point(|row| row.time <= time + SAME_INSTANT);

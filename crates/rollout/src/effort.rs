@@ -5,7 +5,7 @@
 //! τ₀ + M (a − a′).
 
 use realgap_engines::{Engine, InverseDynamics, Inversion, Simulation, Steps, World};
-use realgap_model::{Drive, Error, Motor, Result, Scene, State, require};
+use realgap_model::{Drive, Error, Feature, Motor, Result, Scene, State, require};
 
 use crate::experiment::Experiment;
 
@@ -28,11 +28,16 @@ impl EffortMeter {
             Scene { motors: Vec::new(), servos: Default::default(), ..experiment.scene.clone() };
         let is_fixed = experiment.joints.iter().all(|joint| scene.free_root(joint.body).is_none());
         require(is_fixed, "scoring by torque needs a robot with a fixed base")?;
+        let torque = |error: Error| Error::Unsupported(format!("scoring by torque with {error}"));
+        scene.bodies.iter_mut().for_each(|body| body.colliders.clear());
+        (scene.transmissions, scene.shape_pairs) = Default::default();
+        scene.require_only(&[Feature::Spring]).map_err(torque)?;
+        scene.require_only(engine.features())?;
         for (index, motor) in experiment.scene.motors.iter().enumerate() {
             scene.bodies[motor.body].joint.damping -= experiment.back_emf(index);
         }
         for (index, body) in scene.bodies.iter_mut().enumerate() {
-            (body.colliders, body.joint.limits) = (Vec::new(), None);
+            body.joint.limits = None;
             if body.joint.kind.has_axis() && body.joint.mimic.is_none() {
                 scene.motors.push(Motor {
                     body: index,
@@ -59,7 +64,7 @@ impl EffortMeter {
         let scene = &self.scene;
         let rigid = self.inverse.efforts(state, accelerations);
         let losses =
-            scene.bodies.iter().zip(state).map(|(body, own)| body.joint.losses(own.axis().1));
+            scene.bodies.iter().zip(state).map(|(body, own)| body.joint.losses(own.axis()));
         let mut efforts =
             Vec::from_iter(rigid.iter().zip(losses).map(|(rigid, loss)| rigid + loss));
         scene.pass_to_leaders(&mut efforts);

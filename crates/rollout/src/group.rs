@@ -56,6 +56,7 @@ impl Drives {
         is_off: Vec<bool>,
     ) -> Result<(Self, Cow<'a, Scene>)> {
         experiment.fault.clone().map_or(Ok(()), Err)?;
+        experiment.scene.require_only(engine.features())?;
         let mut scene = Cow::Borrowed(&experiment.scene);
         if !scene.servos.is_empty() {
             stabilise(scene.to_mut(), experiment, !engine.has_servos())?;
@@ -77,6 +78,7 @@ impl Drives {
         }
         let drives = Self {
             efforts_are_known: scene.servos.is_empty()
+                && scene.transmissions.is_empty()
                 && scene.motors.iter().all(|motor| motor.drive == Drive::Effort),
             motors: scene.motors.clone(),
             earlier: SolverStats::default(),

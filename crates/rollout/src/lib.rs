@@ -22,7 +22,7 @@ mod servo;
 pub use actuator::Actuator;
 pub use audit::{Violations, audit};
 pub use batch::Batch;
-pub use commands::{BetweenRows, CommandLog, Program, Switch, Waypoint};
+pub use commands::{BetweenRows, CommandLog, Program, SWING_PERIOD, Switch, Waypoint};
 pub use control::{Control, ControlLaw, Controller, Observation, PdGains};
 pub use effort::EffortMeter;
 pub use experiment::{Experiment, Sensing};

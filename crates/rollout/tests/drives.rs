@@ -37,6 +37,14 @@ fn a_servo_swings_as_a_damped_oscillator(engine: &dyn Engine) {
     }
 }
 
+/// A joint's limits must not weaken a servo that has no damping.
+fn a_servo_on_a_limited_joint_pulls_in_full(engine: &dyn Engine) {
+    let mut experiment = servo(level_arm(), 2.0, 0.0, [0.5, 0.0, 0.0]);
+    experiment.scene.bodies[0].joint.limits = Some([-1.5, 1.5]);
+    let exact = 0.5 * (1.0 - ((2.0 / INERTIA).sqrt() * experiment.duration).cos());
+    near(engine, last(&alone(engine, &experiment).unwrap())[0], exact, 0.01);
+}
+
 /// At k dt² / I = 10,000 an explicit spring would blow up in a few steps.
 fn a_stiff_servo_settles_or_is_refused(engine: &dyn Engine) {
     let kp = 1e4 * INERTIA / (DT * DT);
@@ -97,7 +105,8 @@ fn the_needed_effort_is_inertia_weight_and_losses(engine: &dyn Engine) {
     near(engine, needed, (INERTIA + 0.003) * 4.0 - WEIGHT * 0.3_f64.cos() - 0.02 - 0.05, 2e-3);
 }
 
-const LAWS: [fn(&dyn Engine); 6] = [
+const LAWS: [fn(&dyn Engine); 7] = [
+    a_servo_on_a_limited_joint_pulls_in_full,
     a_servo_swings_as_a_damped_oscillator,
     a_stiff_servo_settles_or_is_refused,
     a_saturated_servo_exerts_its_limit,

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use realgap_formats::MjcfParts;
 use realgap_model::{Binder, Cause, Motor, Prior, Scene, Spec};
 use realgap_rollout::{Actuator, BetweenRows, Control, ControlLaw, Encoder, PdGains, Program};
 
@@ -35,7 +36,7 @@ pub fn bind(
     scenario: &str,
     rig: &Rig,
     commands: &Commands,
-    encoders: Vec<Encoder>,
+    mut encoders: Vec<Encoder>,
     scene: &mut Scene,
 ) -> Control {
     let max_effort = bind_limit(
@@ -50,6 +51,27 @@ pub fn bind(
     let mut saturation = f64::INFINITY;
     let law = match commands.law {
         LawName::Effort => ControlLaw::Effort,
+        LawName::Model => {
+            let MjcfParts { origin, actuators, .. } =
+                rig.robot.mjcf.as_ref().expect("checked with the commands");
+            let own = &origin.scene;
+            (scene.servos, scene.transmissions, scene.tendons) =
+                (own.servos.clone(), own.transmissions.clone(), own.tendons.clone());
+            let limited = |own: &Motor| Motor {
+                max_effort: if max_effort < LIMIT[1] {
+                    own.max_effort.min(max_effort)
+                } else {
+                    own.max_effort
+                },
+                ..*own
+            };
+            scene.motors.extend(own.motors.iter().map(limited));
+            encoders = vec![Encoder { offset: 0.0, scale: 1.0 }; actuators.len()];
+            ControlLaw::Model {
+                inputs: origin.inputs.clone(),
+                resting: actuators.iter().map(|own| own.start).collect(),
+            }
+        }
         LawName::Velocity => {
             let gain = Spec::new([0.0, 1e4], "1/s", "speed asked for each unit of position error");
             let gain = binder.number(
@@ -84,10 +106,11 @@ pub fn bind(
                 "limit of the PD law's output, before the strength",
                 1.2,
             );
-            ControlLaw::Pd(bind_gains(binder, rig.driven()))
+            ControlLaw::Pd(bind_gains(binder, rig))
         }
     };
-    for (motor, (joint, rated)) in rig.driven().iter().zip(ratings).enumerate() {
+    let by_joint = if commands.law == LawName::Model { &[] } else { rig.driven() };
+    for (motor, (joint, rated)) in by_joint.iter().zip(ratings).enumerate() {
         let mut max_effort = rated.max_effort.map_or(max_effort, |own| own.min(max_effort));
         if let Some(gains) = law.gains(motor) {
             max_effort = max_effort.min(gains.strength * saturation);
@@ -98,7 +121,7 @@ pub fn bind(
     }
     let ticks_at_rows = commands.between_rows == BetweenRows::Hold
         && commands.law != LawName::Velocity
-        && !matches!(commands.program, Program::Waypoints(_));
+        && !matches!(commands.program, Program::Waypoints(_) | Program::Swing(_));
     let period = if commands.law == LawName::Pd { 1e-3 } else { 0.01 };
     let of_period = Spec::new([1e-5, 10.0], "s", "time between commands")
         .fits(Cause::Timing, Prior::LogNormal(1.5));
@@ -111,7 +134,7 @@ pub fn bind(
             binder.number("controller.period", period, of_period)
         },
         clock_rate: binder.number("controller.clock_rate", 1.0, of_rate),
-        program: bind_corrections(binder, scenario, rig.driven(), commands.program.clone()),
+        program: bind_program(binder, scenario, by_joint, commands.program.clone()),
         off_at: commands.off_at,
         law,
         encoders,
@@ -146,7 +169,8 @@ fn bind_actuator(binder: &mut Binder) -> Actuator {
 }
 
 /// Each term of the PD law is set once for all joints, and again for each.
-fn bind_gains(binder: &mut Binder, joints: &[ScenarioJoint]) -> Vec<PdGains> {
+fn bind_gains(binder: &mut Binder, rig: &Rig) -> Vec<PdGains> {
+    let joints = rig.driven();
     let supply = Spec::new([0.0, 1e4], "", "multiplies every strength, as a supply voltage does");
     let supply =
         binder.number("actuator.supply", 1.0, supply.fits(Cause::Actuator, Prior::LogNormal(1.05)));
@@ -162,9 +186,14 @@ fn bind_gains(binder: &mut Binder, joints: &[ScenarioJoint]) -> Vec<PdGains> {
             let of_all =
                 binder.number(format_args!("{owner}.{key}"), default, spec(true, mean_inertia));
             let of_joint = |own: &ScenarioJoint| {
+                // A servo in the model has its own gains, until one is set for all.
+                let in_model = ["kp", "kd"]
+                    .iter()
+                    .position(|own| *own == key)
+                    .map(|k| rig.robot.ratings[own.body].gains[k]);
                 binder.number(
                     format_args!("joint.{}.{key}", own.name),
-                    of_all,
+                    in_model.filter(|_| of_all == 0.0).map_or(of_all, |gain| gain.max(0.0)),
                     spec(own.turns, own.load.inertia),
                 )
             };
@@ -198,12 +227,21 @@ fn bind_gains(binder: &mut Binder, joints: &[ScenarioJoint]) -> Vec<PdGains> {
     (0..joints.len()).map(of_joint).collect()
 }
 
-fn bind_corrections(
+/// Gives a swing its amplitude, and waypoints their corrections.
+fn bind_program(
     binder: &mut Binder,
     scenario: &str,
     joints: &[ScenarioJoint],
     mut program: Program,
 ) -> Program {
+    if let Program::Swing(swings) = &mut program {
+        let share = binder.number(
+            "probe.amplitude",
+            0.1,
+            Spec::new([0.0, 1.0], "", "how far each control swings, as a share of its range"),
+        );
+        swings.iter_mut().for_each(|swing| swing[1] *= share);
+    }
     if let Program::Waypoints(waypoints) = &mut program
         && waypoints.len() <= MAX_CORRECTED_WAYPOINTS
     {

@@ -5,9 +5,9 @@ use realgap_rollout::BetweenRows;
 use serde::Deserialize;
 
 use crate::reference_file::ReferenceFile;
-use crate::toml_input::FlatValues;
+use crate::toml_input::{FlatValues, one_or_many};
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ScenarioFile {
     #[serde(default, rename = "format")]
@@ -18,7 +18,8 @@ pub struct ScenarioFile {
     pub duration: Option<f64>,
     #[serde(default)]
     pub fit: Vec<String>,
-    pub robot: Option<RobotFile>,
+    #[serde(default, rename = "robot", deserialize_with = "one_or_many")]
+    pub robots: Vec<RobotFile>,
     pub controller: Option<ControllerFile>,
     #[serde(default, rename = "object")]
     pub objects: Vec<ObjectFile>,
@@ -30,30 +31,36 @@ pub struct ScenarioFile {
     /// Read by `transfer`.
     #[serde(default, rename = "task")]
     _task: serde::de::IgnoredAny,
+    /// Whether it stands for a model that was given in place of a scenario.
+    #[serde(skip)]
+    pub is_probe: bool,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RobotFile {
     #[serde(alias = "urdf")]
     pub model: String,
+    pub name: Option<String>,
+    pub floating: Option<bool>,
+    pub self_collision: Option<bool>,
     #[serde(default)]
-    pub floating: bool,
+    pub never_touch: Vec<[String; 2]>,
+    #[serde(default)]
+    pub decompose: bool,
     #[serde(default)]
     pub position: [f64; 3],
     #[serde(default)]
     pub rpy_degrees: [f64; 3],
     pub joints: Option<Vec<String>>,
-    #[serde(default)]
-    pub other_joints: OtherJoints,
+    pub other_joints: Option<OtherJoints>,
     pub start: Option<Vec<f64>>,
     pub start_degrees: Option<Vec<f64>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OtherJoints {
-    #[default]
     Locked,
     Free,
 }
@@ -79,6 +86,7 @@ pub enum LawName {
     Velocity,
     Effort,
     Pd,
+    Model,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -113,10 +121,23 @@ pub struct ObjectFile {
 pub enum ShapeFile {
     Plane,
     Box([f64; 3]),
-    Sphere { radius: f64 },
-    Capsule { radius: f64, length: f64 },
-    Cylinder { radius: f64, length: f64 },
-    Mesh { file: String, scale: Option<f64> },
+    Sphere {
+        radius: f64,
+    },
+    Capsule {
+        radius: f64,
+        length: f64,
+    },
+    Cylinder {
+        radius: f64,
+        length: f64,
+    },
+    Mesh {
+        file: String,
+        scale: Option<f64>,
+        #[serde(default)]
+        decompose: bool,
+    },
 }
 
 /// A body whose motion is scored.
@@ -137,4 +158,9 @@ pub struct Track {
 pub fn placed(position: [f64; 3], rpy_degrees: [f64; 3]) -> Pose {
     let [roll, pitch, yaw] = rpy_degrees.map(f64::to_radians);
     Pose::from_parts(position.into(), Rotation::from_euler_angles(roll, pitch, yaw))
+}
+
+/// What the key `decompose` asks for.
+pub fn concave(decompose: bool) -> realgap_formats::Concave {
+    if decompose { realgap_formats::Concave::Decompose } else { realgap_formats::Concave::Hull }
 }

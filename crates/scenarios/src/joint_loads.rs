@@ -1,7 +1,7 @@
 //! The size of what each joint carries, which sets the scale of its priors.
 
 use realgap_formats::Robot;
-use realgap_model::{Inertia, JointKind, Scene};
+use realgap_model::{Inertia, JointKind};
 
 /// In m/s².
 const STANDARD_GRAVITY: f64 = 9.81;
@@ -18,7 +18,7 @@ pub struct Load {
 impl Load {
     /// Of the joint of each of these bodies.
     pub fn of_joints(robot: &Robot, joints: &[usize]) -> Vec<Self> {
-        let scene = Scene { bodies: robot.bodies.clone(), ..Scene::default() };
+        let scene = robot.scene();
         let poses =
             Vec::from_iter(scene.motions(&scene.rest_state()).iter().map(|m| m.world_from_body));
         let mut carried: Vec<_> = scene

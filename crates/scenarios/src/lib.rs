@@ -10,12 +10,16 @@ mod file;
 mod frames;
 mod joint_loads;
 mod library;
+mod materials;
+mod mounting;
 mod names;
 mod objects;
 mod params_file;
+mod probe;
 mod program;
 mod reference_file;
 mod robot;
+mod robot_parameters;
 mod scenario;
 mod selector;
 mod source;
@@ -28,6 +32,7 @@ pub use file::Track;
 pub use library::Library;
 pub use names::{find_by_name, leading_joints};
 pub use params_file::ParamsFile;
+pub use probe::is_model;
 pub use realgap_rollout::{Experiment, Job, Rollout, roll_out};
 pub use reference_file::{
     Align, Formula, Group, PublishedRun, ReferenceFile, ReferenceMode, Scoring, ValueSource,

@@ -10,7 +10,7 @@ use realgap_model::{
     Spec, Vector, require,
 };
 
-use crate::file::{ObjectFile, ShapeFile, placed};
+use crate::file::{ObjectFile, ShapeFile, concave, placed};
 use crate::frames::offset_pose;
 
 #[derive(Clone, Debug)]
@@ -49,9 +49,12 @@ impl Object {
                     half_length: positive(*length)? / 2.0,
                 }]
             }
-            ShapeFile::Mesh { file, scale } => {
+            ShapeFile::Mesh { file, scale, decompose } => {
                 let scale = Vector::repeat(positive(scale.unwrap_or(1.0))?);
-                load_hulls(&folder.join(file), scale)?.into_iter().map(Shape::Hull).collect()
+                load_hulls(&folder.join(file), scale, concave(*decompose))?
+                    .into_iter()
+                    .map(Shape::Hull)
+                    .collect()
             }
         };
         if file.fixed || shapes[0] == Shape::Plane {
@@ -136,7 +139,7 @@ impl Object {
             inertia: inertia.unwrap_or_default(),
             colliders: shapes
                 .into_iter()
-                .map(|shape| Collider { shape, body_from_shape: Pose::identity() })
+                .map(|shape| Collider::new(shape, Pose::identity()))
                 .collect(),
             part,
         }
@@ -154,6 +157,7 @@ fn enlarge(shape: &mut Shape, scale: f64) {
             let vertices = hull.vertices.iter().map(|vertex| vertex * scale).collect();
             *hull = Arc::new(Hull { vertices, triangles: hull.triangles.clone() });
         }
+        Shape::Ellipsoid { radii } => *radii *= scale,
         Shape::Plane | Shape::Hull(_) => {}
     }
 }

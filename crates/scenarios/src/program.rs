@@ -55,6 +55,10 @@ impl Commands {
             clock_origin: 0.0,
             fingerprint: String::new(),
         };
+        require(
+            commands.law != LawName::Model || (has_waypoints && rig.robot.mjcf.is_some()),
+            "[controller] law = \"model\" needs `waypoints`, and one robot from an MJCF file",
+        )?;
         if has_waypoints {
             require(
                 commands.law != LawName::Effort,
@@ -181,7 +185,18 @@ fn waypoints(file: &ControllerFile, rig: &Rig) -> Result<Vec<Waypoint>> {
         let in_order =
             waypoints.last().map_or(waypoint.time >= 0.0, |last| waypoint.time > last.time);
         require(in_order, format!("{place}: times must start at 0 or later, and increase"))?;
-        let targets = rig.positions(&place, &waypoint.position, &waypoint.degrees)?;
+        let targets = match (&rig.robot.mjcf, file.law) {
+            (Some(model), Some(LawName::Model)) => {
+                let count = model.actuators.len();
+                let controls = waypoint.position.clone().filter(|own| own.len() == count);
+                controls.ok_or_else(|| {
+                    Error::Input(format!(
+                        "{place} needs a `position` with the controls of {count} actuators"
+                    ))
+                })?
+            }
+            _ => rig.positions(&place, &waypoint.position, &waypoint.degrees)?,
+        };
         waypoints.push(Waypoint { time: waypoint.time, targets });
     }
     Ok(waypoints)

@@ -1,17 +1,13 @@
-//! A scenario's robot: its model, which joints move, and the parameters of its links and joints.
+//! A scenario's robots: their models, and which joints move.
 
 use std::f64::consts::PI;
 
 use realgap_formats::{Robot, Severity};
-use realgap_model::{
-    Binder, Cause, Drive, Error, Inertia, Joint, JointKind, Pose, Prior, Result, Scene, Shape,
-    Spec, Vector, require,
-};
-use realgap_rollout::{Encoder, JointSensor};
+use realgap_model::{Error, JointKind, Pose, Result, require};
 
 use crate::file::{OtherJoints, RobotFile, placed};
-use crate::frames::offset_pose;
 use crate::joint_loads::Load;
+use crate::mounting;
 use crate::names::{find_by_name, leading_joints, require_distinct};
 
 /// A revolute or prismatic joint of a scenario's robot.
@@ -41,7 +37,7 @@ impl ScenarioJoint {
 #[derive(Clone, Debug)]
 pub struct Rig {
     pub robot: Robot,
-    world_from_base: Pose,
+    pub world_from_base: Pose,
     /// The joints that can move: first the `listed` ones, which a controller drives.
     pub joints: Vec<ScenarioJoint>,
     pub listed: usize,
@@ -50,7 +46,28 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(mut robot: Robot, file: &RobotFile, can_be_touched: bool) -> Result<Self> {
+    /// `has_objects` says whether the scene has anything besides robots, and `has_company` whether it
+    /// has other robots.
+    pub fn new(
+        mut robot: Robot,
+        file: &RobotFile,
+        has_objects: bool,
+        has_company: bool,
+    ) -> Result<Self> {
+        let is_mjcf = robot.mjcf.is_some();
+        let touches_itself = file.self_collision.unwrap_or(is_mjcf);
+        let solid_roots =
+            robot.bodies.iter().filter(|own| own.parent.is_none() && !own.colliders.is_empty());
+        let can_be_touched =
+            has_objects || has_company || touches_itself || (is_mjcf && solid_roots.count() > 1);
+        if file.self_collision == Some(!is_mjcf) || (has_company && !is_mjcf) {
+            mounting::set_self_collision(&mut robot, touches_itself);
+        }
+        let links = Vec::from_iter(robot.bodies.iter().map(|body| &body.name[..]));
+        for [a, b] in &file.never_touch {
+            let (a, b) = (find_by_name("link", a, &links)?, find_by_name("link", b, &links)?);
+            robot.setting.exclusions.insert([a.min(b), a.max(b)]);
+        }
         let stops = |severity| {
             severity == Severity::StopsARun
                 || (can_be_touched && severity == Severity::StopsContact)
@@ -60,35 +77,28 @@ impl Rig {
         require(stoppers.is_empty(), format!("its robot cannot be simulated:\n  {stoppers}"))?;
 
         let known = leading_joints(&robot);
-        let all = || known.iter().filter(|name| !name.is_empty()).map(|&name| name.to_owned());
-        let mut names = file.joints.clone().unwrap_or_else(|| all().collect());
+        let has_actuators = robot.ratings.iter().any(|own| own.is_actuated);
+        let usual = known
+            .iter()
+            .zip(&robot.ratings)
+            .filter(|(name, rated)| !name.is_empty() && rated.is_actuated == has_actuators);
+        let mut names =
+            file.joints.clone().unwrap_or_else(|| usual.map(|own| own.0.to_string()).collect());
         let mut bodies: Vec<_> =
             names.iter().map(|name| find_by_name("joint", name, &known)).collect::<Result<_>>()?;
         require_distinct("joint", bodies.iter().map(|&body| known[body]))?;
         let listed = names.len();
-        if file.other_joints == OtherJoints::Free {
-            let others = Vec::from_iter(
-                (0..known.len()).filter(|body| !known[*body].is_empty() && !bodies.contains(body)),
-            );
-            names.extend(others.iter().map(|&body| known[body].to_owned()));
-            bodies.extend(others);
-        }
-        for (index, body) in robot.bodies.iter_mut().enumerate() {
-            let leader = body.joint.mimic.map_or(index, |mimic| mimic.leader);
-            if body.joint.kind.has_axis() && !bodies.contains(&leader) {
-                let position = body.joint.mimic.map_or(0.0, |mimic| mimic.offset);
-                body.parent_from_body *= body.joint.kind.displacement(position);
-                body.joint = Joint { name: body.joint.name.clone(), ..Joint::default() };
-            }
-        }
-        if file.floating && robot.bodies.iter().all(|body| body.joint.kind != JointKind::Free) {
-            require(robot.total_mass() > 0.0, "a floating robot needs a mass")?;
-            robot.bodies[0].joint = Joint {
-                name: robot.bodies[0].name.clone(),
-                kind: JointKind::Free,
-                ..Joint::default()
-            };
-        }
+        let is_free = |&body: &usize| {
+            let is_passive = is_mjcf && !robot.ratings[body].is_actuated;
+            file.other_joints.map_or(is_passive, |own| own == OtherJoints::Free)
+        };
+        let others =
+            (0..known.len()).filter(|body| !known[*body].is_empty() && !bodies.contains(body));
+        let others = Vec::from_iter(others.filter(is_free));
+        names.extend(others.iter().map(|&body| known[body].to_owned()));
+        bodies.extend(others);
+        mounting::lock_all_but(&mut robot, &bodies);
+        file.floating.map_or(Ok(()), |own| mounting::set_floating(&mut robot, own))?;
         let joints = names.into_iter().zip(&bodies).zip(Load::of_joints(&robot, &bodies));
         let joints = joints.map(|((name, &body), load)| {
             let joint = &robot.bodies[body].joint;
@@ -110,6 +120,54 @@ impl Rig {
             rig.start = Some(rig.positions("[robot] start", &file.start, &file.start_degrees)?);
         }
         Ok(rig)
+    }
+
+    /// Several robots as one, each with its name before those of its links and joints.
+    pub fn joined(rigs: Vec<Self>, files: &[RobotFile]) -> Result<Option<Self>> {
+        if rigs.len() < 2 {
+            return Ok(rigs.into_iter().next());
+        }
+        let (mut whole, mut joints, mut start) =
+            (None::<Robot>, [Vec::new(), Vec::new()], Vec::new());
+        let has_start = rigs.iter().any(|rig| rig.start.is_some());
+        for (mut rig, file) in rigs.into_iter().zip(files) {
+            let name = file
+                .name
+                .as_ref()
+                .ok_or(Error::Input("each of several robots needs a `name`".into()))?;
+            let (prefix, offset) =
+                (format!("{name}_"), whole.as_ref().map_or(0, |own| own.bodies.len()));
+            start.extend(rig.start.clone().unwrap_or_else(|| rig.model_start()));
+            mounting::rename(&mut rig.robot, &prefix);
+            mounting::place(&mut rig.robot.bodies, &mut rig.robot.start, &rig.world_from_base);
+            for (index, joint) in rig.joints.into_iter().enumerate() {
+                let [name, name_in_model] =
+                    [joint.name, joint.name_in_model].map(|own| prefix.clone() + &own);
+                joints[usize::from(index >= rig.listed)].push(ScenarioJoint {
+                    name,
+                    name_in_model,
+                    body: joint.body + offset,
+                    ..joint
+                });
+            }
+            match &mut whole {
+                Some(first) => mounting::append(first, rig.robot),
+                None => whole = Some(rig.robot),
+            }
+        }
+        let (listed, start) = (joints[0].len(), has_start.then_some(start));
+        Ok(whole.map(|robot| Self {
+            robot,
+            world_from_base: Pose::identity(),
+            joints: joints.concat(),
+            listed,
+            start,
+        }))
+    }
+
+    /// Where each driven joint starts in the model.
+    pub fn model_start(&self) -> Vec<f64> {
+        self.driven().iter().map(|joint| self.robot.start[joint.body].axis().0).collect()
     }
 
     /// The joints that a controller drives.
@@ -139,136 +197,5 @@ impl Rig {
             if self.joints[joint].turns { value * angle } else { *value }
         };
         Ok(list.iter().enumerate().map(in_si).collect())
-    }
-
-    /// Adds the robot to an empty scene as part 0, without motors. Gives each joint's sensor.
-    pub fn bind(
-        &self,
-        binder: &mut Binder,
-        drive: Option<Drive>,
-        scene: &mut Scene,
-    ) -> Vec<JointSensor> {
-        scene.bodies.clone_from(&self.robot.bodies);
-        let world_from_base = offset_pose(binder, "base", "the robot's base", self.world_from_base);
-        let mass = Spec::new([0.01, 100.0], "", "scales every link's mass and inertia");
-        let mass_scale =
-            binder.number("robot.mass_scale", 1.0, mass.fits(Cause::Bodies, Prior::LogNormal(1.1)));
-        let padding = Spec::new([-0.05, 0.05], "m", "thickens the robot's primitive shapes");
-        let padding =
-            binder.number("robot.padding", 0.0, padding.fits(Cause::Bodies, Prior::Normal(0.002)));
-        for body in &mut scene.bodies {
-            if body.parent.is_none() {
-                body.parent_from_body = world_from_base * body.parent_from_body;
-            }
-            body.inertia.mass *= mass_scale;
-            body.inertia.tensor *= mass_scale;
-            body.colliders.iter_mut().for_each(|collider| pad(&mut collider.shape, padding));
-        }
-        if let Some(last) = self.driven().last() {
-            bind_tool(binder, scene, last.body);
-            bind_payload(
-                binder,
-                &mut scene.bodies[last.body].inertia,
-                0.03 * self.robot.total_mass(),
-            );
-        }
-        let geared = if drive == Some(Drive::Velocity) { 0.1 } else { 0.0 };
-        let priors = self.driven().iter().map(|joint| joint.load.priors()[0].ln());
-        let typical = (priors.sum::<f64>() / self.listed.max(1) as f64).exp();
-        let armature = Spec::new([0.0, 1e4], "kg·m²", "rotor inertia at each joint")
-            .fits(Cause::Actuator, Prior::Normal(typical.max(geared / 2.0)));
-        let armature = binder.number("actuator.armature", geared, armature);
-        let sensor = |(index, joint): (usize, &ScenarioJoint)| {
-            let armature = if index < self.listed { armature } else { 0.0 };
-            let encoder = bind_joint(binder, joint, armature, &mut scene.bodies[joint.body].joint);
-            JointSensor { body: joint.body, encoder }
-        };
-        self.joints.iter().enumerate().map(sensor).collect()
-    }
-}
-
-fn bind_shift(binder: &mut Binder, prefix: &str, bound: f64, help: &str) -> Vector {
-    let spec = Spec::new([-bound, bound], "m", help).fits(Cause::Bodies, Prior::Normal(0.01));
-    ["x", "y", "z"].map(|axis| binder.number(format_args!("{prefix}.{axis}"), 0.0, spec)).into()
-}
-
-/// Shifts the shapes of the `last` joint's link, and all that is mounted on it, in its own frame.
-fn bind_tool(binder: &mut Binder, scene: &mut Scene, last: usize) {
-    let shift =
-        Pose::from(bind_shift(binder, "tool", 1.0, "shifts the hand on the last joint's link"));
-    for collider in &mut scene.bodies[last].colliders {
-        collider.body_from_shape = shift * collider.body_from_shape;
-    }
-    for mounted in scene.bodies.iter_mut().filter(|body| body.parent == Some(last)) {
-        mounted.parent_from_body = shift * mounted.parent_from_body;
-    }
-}
-
-/// Adds a point mass to a link.
-fn bind_payload(binder: &mut Binder, link: &mut Inertia, typical_mass: f64) {
-    let mass = Spec::new([0.0, 1e6], "kg", "a point mass on the last joint's link");
-    let mass = binder.number(
-        "payload.mass",
-        0.0,
-        mass.fits(Cause::Bodies, Prior::Magnitude(typical_mass)),
-    );
-    let centre = bind_shift(binder, "payload", 100.0, "where that mass is on the link");
-    if mass > 0.0 {
-        *link = link.joined(&Inertia { mass, centre, ..Inertia::default() });
-    }
-}
-
-fn bind_joint(
-    binder: &mut Binder,
-    own: &ScenarioJoint,
-    armature: f64,
-    joint: &mut Joint,
-) -> Encoder {
-    let [length, inertia, damping, effort] = if own.turns {
-        ["rad", "kg·m²", "N·m·s/rad", "N·m"]
-    } else {
-        ["m", "kg", "N·s/m", "N"]
-    };
-    let mut bind = |key: &str, default, spec: Spec<&str>, cause, deviation| {
-        binder.number(
-            format_args!("joint.{}.{key}", own.name),
-            default,
-            spec.fits(cause, Prior::Normal(deviation)),
-        )
-    };
-    let losses = [
-        ("armature", armature, inertia, "its rotor inertia"),
-        ("damping", joint.damping, damping, "its viscous friction"),
-        ("friction", joint.friction, effort, "its dry friction"),
-    ];
-    let priors = own.load.priors();
-    [joint.armature, joint.damping, joint.friction] = std::array::from_fn(|k| {
-        let (key, default, unit, help) = losses[k];
-        bind(
-            key,
-            default,
-            Spec::new([0.0, 1e6], unit, help),
-            Cause::Actuator,
-            priors[k].max(default / 2.0),
-        )
-    });
-    let offset = Spec::new([-PI, PI], length, "its true position when it reads 0");
-    let scale = Spec::new([0.5, 2.0], "", "true travel for each unit it reads");
-    Encoder {
-        offset: bind("offset", 0.0, offset, Cause::Frames, if own.turns { 0.02 } else { 0.002 }),
-        scale: bind("scale", 1.0, scale, Cause::Frames, 0.01),
-    }
-}
-
-fn pad(shape: &mut Shape, padding: f64) {
-    let padded = |length: f64| (length + padding).max(0.1 * length);
-    match shape {
-        Shape::Box { half_extents, .. } => *half_extents = half_extents.map(padded),
-        Shape::Sphere { radius }
-        | Shape::Capsule { radius, .. }
-        | Shape::Cylinder { radius, .. } => {
-            *radius = padded(*radius);
-        }
-        Shape::Plane | Shape::Hull(_) => {}
     }
 }

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use realgap_formats::Robot;
 use realgap_model::checksum::fingerprint;
 use realgap_model::{
-    Assignment, Binder, Error, Layout, Parameter, Result, Timeline, Values, overridden, require,
+    Assignment, Binder, Error, Layout, Parameter, Quantity, Result, Timeline, Values, overridden,
+    require,
 };
 use realgap_recordings::{JointLog, JointSignals};
 use realgap_rollout::{CommandLog, Experiment, Program};
 
 use crate::blueprint::Blueprint;
-use crate::file::{ScenarioFile, Track};
+use crate::file::{LawName, RobotFile, ScenarioFile, Track, concave};
 use crate::library::Library;
 use crate::names::{find_by_name, require_distinct};
 use crate::objects::Object;
+use crate::probe;
 use crate::program::Commands;
 use crate::reference_file::{ReferenceFile, ReferenceMode};
 use crate::robot::{Rig, ScenarioJoint};
@@ -54,6 +56,8 @@ pub struct Scenario {
     pub clock_origin: f64,
     /// Whether `calibrate` may correct a waypoint that the recordings contradict.
     pub infer_corrections: bool,
+    /// Whether it is a model that was given in place of a scenario.
+    pub is_probe: bool,
     /// A fingerprint of the file's text.
     text: String,
     blueprint: Arc<Blueprint>,
@@ -70,8 +74,13 @@ pub struct Outline {
 
 impl Library {
     /// A scenario by its built-in name or its path, if wanted with another robot model than it names.
+    /// The path of a model gives a probe of it.
     pub fn scenario(&self, name_or_path: &str, model: Option<&Path>) -> Result<Scenario> {
         let path = Path::new(name_or_path);
+        if probe::is_model(path) {
+            require(model.is_none(), "--model goes with a scenario, and this is a model itself")?;
+            return Scenario::load(probe::file(), path, self, Some(path));
+        }
         let looks_like_path = path.extension().is_some() || path.components().count() > 1;
         let text = match self.scenario_text(name_or_path) {
             Ok(text) => text.to_owned(),
@@ -89,7 +98,13 @@ impl Library {
 }
 
 /// A model by its path, or as `builtin:NAME`, or as `dataset:PATH` within the scenario's data set.
-fn load_robot(name: &str, folder: &Path, source: &Source, library: &Library) -> Result<Robot> {
+fn load_robot(
+    file: &RobotFile,
+    folder: &Path,
+    source: &Source,
+    library: &Library,
+) -> Result<Robot> {
+    let (name, load) = (&file.model, |path: &Path| Robot::load_with(path, concave(file.decompose)));
     match name.split_once(':') {
         Some(("builtin", name)) => {
             Robot::parse(library.text(&format!("fixtures/{name}"))?, name.as_ref())
@@ -100,9 +115,9 @@ fn load_robot(name: &str, folder: &Path, source: &Source, library: &Library) -> 
                 format!("the model `{name}` needs `dataset` in [reference]"),
             )?;
             let found = source.find(&glob::Pattern::escape(path))?;
-            Ok(source.read(found.first().ok_or_else(|| source.not_installed())?, Robot::load)?.0)
+            Ok(source.read(found.first().ok_or_else(|| source.not_installed())?, load)?.0)
         }
-        _ => Robot::load(&folder.join(name)),
+        _ => load(&folder.join(name)),
     }
 }
 
@@ -149,17 +164,41 @@ impl Scenario {
         let (folder, rules) =
             (path.parent().unwrap_or(Path::new("")), file.reference.clone().unwrap_or_default());
         let source = Source::new(folder, rules.dataset.as_deref(), library)?;
-        let rig = file.robot.as_ref().map(|own| {
-            let robot = model
-                .map_or_else(|| load_robot(&own.model, folder, &source, library), Robot::load)?;
-            Rig::new(robot, own, !file.objects.is_empty())
-        });
-        let mut rig = rig.transpose()?;
+        require(
+            model.is_none() || file.robots.len() < 2,
+            "--model cannot tell which of its robots to replace",
+        )?;
+        let mut values = Values::new();
+        let set_up = |own: &RobotFile| {
+            let robot = match model {
+                Some(path) => Robot::load_with(path, concave(own.decompose))?,
+                None => load_robot(own, folder, &source, library)?,
+            };
+            robot.mjcf.iter().for_each(|model| values = overridden(&model.values, &values));
+            Rig::new(robot, own, !file.objects.is_empty(), file.robots.len() > 1)
+        };
+        let mut rig =
+            Rig::joined(file.robots.iter().map(set_up).collect::<Result<_>>()?, &file.robots)?;
         let commands = file.controller.as_ref().map(|controller| {
             let rig = rig.as_mut().ok_or(Error::Input("[controller] needs a [robot]".into()))?;
             Commands::load(controller, folder, rig, &rules.map)
         });
-        let commands = commands.transpose()?;
+        let mut commands = commands.transpose()?;
+        if let Some(rig) = rig.as_mut().filter(|_| file.is_probe) {
+            let own = probe::commands(rig);
+            if let (Program::Swing(swings), None) = (&own.program, &rig.robot.mjcf) {
+                rig.start = Some(swings.iter().map(|swing| swing[0]).collect());
+            }
+            (file.tracks, commands) = (probe::tracks(rig), Some(own));
+            if file.tracks.is_empty() {
+                return Err(Error::in_file(path, "nothing in it can move"));
+            }
+        }
+        require(
+            commands.as_ref().is_none_or(|own| own.law != LawName::Model)
+                || !rules.joints.iter().flatten().any(|own| *own == Quantity::Effort),
+            "efforts cannot be scored under law = \"model\"; the PD law takes its gains from the model",
+        )?;
         let objects =
             file.objects.iter().map(|own| Object::load(own, folder)).collect::<Result<_>>()?;
         let tracks = tracked_bodies(&file, rig.as_ref())?;
@@ -219,7 +258,8 @@ impl Scenario {
             reference: file.reference,
             source,
             fit: file.fit,
-            values: file.parameters.0,
+            values: overridden(&values, &file.parameters.0),
+            is_probe: file.is_probe,
             clock_origin: blueprint.commands.as_ref().map_or(0.0, |own| own.clock_origin),
             infer_corrections: file.controller.is_some_and(|own| own.infer_corrections),
             text: String::new(),
@@ -321,10 +361,25 @@ impl Scenario {
     /// A name and a fingerprint for each of its parts. None depends on where its files are.
     pub fn fingerprints(&self) -> [(&'static str, String); 3] {
         let Blueprint { rig, commands, .. } = &*self.blueprint;
-        let ratings = rig.as_ref().map(|rig| &rig.robot.ratings);
+        let ratings =
+            rig.as_ref().map(|rig| (&rig.robot.ratings, realgap_model::flatten(&rig.robot.start)));
+        let scene = self.experiment(&Values::new()).scene;
+        let rules =
+            (&scene.exclusions, Vec::from_iter(&scene.shape_pairs), &scene.gravity_compensation);
         [
             ("the scenario file", self.text.clone()),
-            ("the model", fingerprint(&(self.experiment(&Values::new()).scene.bodies, ratings))),
+            (
+                "the model",
+                fingerprint(&(
+                    &scene.bodies,
+                    &scene.tendons,
+                    &scene.loops,
+                    scene.fluid,
+                    rules,
+                    ratings,
+                    &self.values,
+                )),
+            ),
             (
                 "the commands",
                 commands.as_ref().map_or(String::new(), |own| own.fingerprint.clone()),

@@ -94,3 +94,29 @@ pub fn flattened<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     }
     Ok(flat)
 }
+
+/// Reads a table, or a list of tables.
+pub fn one_or_many<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
+    input: D,
+) -> Result<Vec<T>, D::Error> {
+    use serde::de::{self, value};
+
+    struct Tables<T>(std::marker::PhantomData<T>);
+
+    impl<'de, T: serde::Deserialize<'de>> de::Visitor<'de> for Tables<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("a table, or a list of tables")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, table: A) -> Result<Vec<T>, A::Error> {
+            T::deserialize(value::MapAccessDeserializer::new(table)).map(|one| vec![one])
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Vec<T>, A::Error> {
+            serde::Deserialize::deserialize(value::SeqAccessDeserializer::new(list))
+        }
+    }
+    input.deserialize_any(Tables(std::marker::PhantomData))
+}

@@ -1,15 +1,16 @@
 //! Contacts that parry finds, one lane at a time: a rounded box against a box, and all with a
-//! cylinder or hull.
+//! cylinder, an ellipsoid or a hull.
 //! Its pieces are called directly, with memory that is kept, because its dispatcher allocates.
 
 use parry3d_f64::math::{Pose as ParryPose, Rotation, Vector};
 use parry3d_f64::query::ContactManifold;
 use parry3d_f64::query::epa::EPA;
 use parry3d_f64::query::gjk::{CsoPoint, GJKResult, VoronoiSimplex, closest_points};
-use parry3d_f64::shape::{PolygonalFeature, Shape};
+use parry3d_f64::shape::{PolygonalFeature, PolygonalFeatureMap, SupportMap};
 
 use super::found::Found;
 use super::primitive::Placed;
+use super::shapes::ParryCore;
 use crate::math::Vec3;
 use crate::real::Real;
 
@@ -20,7 +21,11 @@ const LOOKOUT: f64 = 0.02;
 
 /// One lane's shape core, with `world_from_core`.
 struct Solid<'a> {
-    core: &'a dyn Shape,
+    /// `None` for a plane.
+    support: Option<&'a dyn SupportMap>,
+    /// `None` if it has no faces or edges.
+    faces: Option<&'a dyn PolygonalFeatureMap>,
+    is_cylinder: bool,
     pose: ParryPose,
     rounding: f64,
 }
@@ -28,14 +33,21 @@ struct Solid<'a> {
 impl<'a> Solid<'a> {
     fn new<T: Real>(placed: &Placed<'a, T>, lane: usize) -> Self {
         let shapes = &placed.collider.for_parry;
-        let core = &*shapes[lane.min(shapes.len() - 1)];
+        let (support, faces, is_cylinder) = match &shapes[lane.min(shapes.len() - 1)] {
+            ParryCore::Ellipsoid(own) => (Some(own as _), None, false),
+            ParryCore::Shape(core) => {
+                let is_point = core.as_segment().is_some_and(|s| s.a == s.b);
+                let faces = core.as_polygonal_feature_map().map(|own| own.0).filter(|_| !is_point);
+                (core.as_support_map(), faces, core.as_cylinder().is_some())
+            }
+        };
         let pose = placed.world_from_shape.lane(lane);
         let mut rotation = Rotation::from_array(pose.rotation.coords.into());
-        if core.as_cylinder().is_some() {
+        if is_cylinder {
             rotation *= Rotation::from_rotation_x(std::f64::consts::FRAC_PI_2);
         }
         let pose = ParryPose::from_parts(Vector::from_array(pose.translation.into()), rotation);
-        Self { core, pose, rounding: placed.collider.rounding.lanes()[lane] }
+        Self { support, faces, is_cylinder, pose, rounding: placed.collider.rounding.lanes()[lane] }
     }
 }
 
@@ -77,9 +89,9 @@ impl ConvexScratch {
                 continue;
             }
             self.points.clear();
-            let normal = match a.core.as_halfspace() {
-                Some(_) => Some(self.on_plane(b.core, &a_from_b)),
-                None => self.between(a.core, b.core, &a_from_b, range),
+            let normal = match a.support {
+                None => self.on_plane(&b, &a_from_b),
+                Some(_) => self.between(&a, &b, &a_from_b, range),
             };
             let Some(normal) = normal else { continue };
             if self.points.len() > MOST {
@@ -106,11 +118,10 @@ impl ConvexScratch {
     }
 
     /// The lowest points of a core above the plane z = 0.
-    fn on_plane(&mut self, core: &dyn Shape, plane_from_core: &ParryPose) -> Vector {
-        let (solid, _) = core.as_polygonal_feature_map().expect("every core has faces or edges");
+    fn on_plane(&mut self, core: &Solid, plane_from_core: &ParryPose) -> Option<Vector> {
         let mut lowest = PolygonalFeature::default();
-        if core.as_cylinder().is_some() {
-            solid.local_support_feature(
+        if core.is_cylinder {
+            core.faces?.local_support_feature(
                 plane_from_core.rotation.inverse() * -Vector::Z,
                 &mut lowest,
             );
@@ -121,24 +132,22 @@ impl ConvexScratch {
         }
         // Looking down at a slight tilt finds the outline of a base of any number of corners.
         let tilts = [[0.0, 0.0], [0.02, 0.013], [-0.013, 0.02], [-0.02, -0.013], [0.013, -0.02]];
-        for [x, y] in &tilts[..if core.as_cylinder().is_some() { 1 } else { 5 }] {
-            let point = solid.support_point(plane_from_core, Vector::new(*x, *y, -1.0));
+        for [x, y] in &tilts[..if core.is_cylinder || core.faces.is_none() { 1 } else { 5 }] {
+            let point = core.support?.support_point(plane_from_core, Vector::new(*x, *y, -1.0));
             self.keep(point, point.z);
         }
-        Vector::Z
+        Some(Vector::Z)
     }
 
     /// The normal between two cores within `range` of each other, in the first's frame.
     fn between(
         &mut self,
-        a: &dyn Shape,
-        b: &dyn Shape,
+        a: &Solid,
+        b: &Solid,
         a_from_b: &ParryPose,
         range: f64,
     ) -> Option<Vector> {
-        let is_point = |core: &dyn Shape| core.as_segment().is_some_and(|s| s.a == s.b);
-        let has_faces = !is_point(a) && !is_point(b);
-        let (a, b) = (a.as_polygonal_feature_map()?.0, b.as_polygonal_feature_map()?.0);
+        let (faces, a, b) = (a.faces.zip(b.faces), a.support?, b.support?);
         let start = a_from_b.translation.try_normalize().unwrap_or(Vector::X);
         self.simplex.reset(CsoPoint::from_shapes(a_from_b, a, b, start));
         let (on_a, on_b, normal) =
@@ -150,7 +159,7 @@ impl ConvexScratch {
                 _ => return None,
             };
         self.manifold.clear();
-        if has_faces {
+        if let Some((a, b)) = faces {
             let (b_from_a, back) = (a_from_b.inverse(), a_from_b.rotation.inverse() * -normal);
             let (mut face_a, mut face_b) = Default::default();
             a.local_support_feature_toward(normal, on_a, &mut face_a);

@@ -11,6 +11,7 @@ mod shapes;
 
 use realgap_model::{Result, Scene};
 
+use crate::elements::Soft;
 use crate::mechanism::Mechanism;
 use crate::real::Real;
 use crate::smooth::LinkMotion;
@@ -31,6 +32,53 @@ pub struct Pair<T> {
     pub links: [usize; 2],
     pub friction: T,
     pub restitution: T,
+    pub law: Option<Box<PairLaw<T>>>,
+}
+
+/// What a model file says of a pair, besides its sliding friction.
+pub struct PairLaw<T> {
+    /// Contact begins at this distance, in m.
+    margin: T,
+    /// The coefficient of friction against turning about each axis of a contact, in m.
+    pub turning: [T; 3],
+    pub soft: Soft,
+    pub impedance_ratio: T,
+}
+
+impl<T: Real> Pair<T> {
+    /// `None` if the two cannot touch.
+    fn gather(
+        zero: T,
+        scenes: &[&Scene],
+        all: &[Collider<T>],
+        colliders: [usize; 2],
+    ) -> Option<Self> {
+        let [first, second] = colliders.map(|index| &all[index]);
+        if first.link == second.link {
+            return None;
+        }
+        let lanes: Vec<_> = scenes
+            .iter()
+            .map(|scene| scene.shape_pair(first.id, second.id))
+            .collect::<Option<_>>()?;
+        let laws: Option<Vec<_>> = lanes.iter().map(|own| own.law).collect();
+        let law = laws.map(|laws| PairLaw {
+            margin: zero.gather(&laws, |law| law.margin),
+            turning: [2, 2, 1].map(|k| zero.gather(&laws, |law| law.acting_friction()[k])),
+            soft: Soft(laws.iter().map(|law| law.softness).collect()),
+            impedance_ratio: zero.gather(scenes, |scene| {
+                scene.origin.as_ref().map_or(1.0, |own| own.impedance_ratio)
+            }),
+        });
+        Some(Self {
+            colliders,
+            bodies: [first.id.0, second.id.0],
+            links: [first.link, second.link],
+            friction: zero.gather(&lanes, |own| own.material.friction),
+            restitution: zero.gather(&lanes, |own| own.material.restitution),
+            law: law.map(Box::new),
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -68,20 +116,10 @@ impl<T: Real> Collision<T> {
                 let reach = &mut travel[collider.link].reach;
                 *reach = reach.max(collider.centre.norm() + collider.radius);
             }
-            for (earlier, first) in colliders[..index].iter().enumerate() {
-                let bodies = [first.body, collider.body];
-                let parts = bodies.map(|body| scenes[0].bodies[body].part);
-                if parts[0] != parts[1] && first.link != collider.link {
-                    let material = |scene: &&Scene| scene.material_between(parts[0], parts[1]);
-                    pairs.push(Pair {
-                        colliders: [earlier, index],
-                        bodies,
-                        links: [first.link, collider.link],
-                        friction: zero.gather(scenes, |scene| material(scene).friction),
-                        restitution: zero.gather(scenes, |scene| material(scene).restitution),
-                    });
-                }
-            }
+            pairs
+                .extend((0..index).filter_map(|earlier| {
+                    Pair::gather(zero, scenes, &colliders, [earlier, index])
+                }));
         }
         // Eight points a pair, and no packing gives a shape more than about eight pairs.
         let capacity = 8 * pairs.len().min(8 * colliders.len());
@@ -114,6 +152,7 @@ impl<T: Real> Collision<T> {
         for contact in &mut self.previous {
             (contact.impulse, contact.rebound) =
                 (contact.impulse.only(kept), contact.rebound.only(kept));
+            contact.moment = contact.moment.only(kept);
             contact.active = contact.active & kept;
         }
         for link in &mut self.travel {
@@ -151,6 +190,9 @@ impl<T: Real> Collision<T> {
             let first = Placed::new(&self.colliders[first], links);
             let second = Placed::new(&self.colliders[second], links);
             let nearest = margin.constant(f64::INFINITY);
+            let (known, own_margin) =
+                (self.contacts.len(), pair.law.as_ref().map(|law| law.margin));
+            let margin = margin + own_margin.unwrap_or(margin.zero());
             let mut found = Found { contacts: &mut self.contacts, pair: index, margin, nearest };
             if primitive::within_bounds(&first, &second, &mut found)
                 && !primitive::collide(&first, &second, &mut found)
@@ -158,6 +200,10 @@ impl<T: Real> Collision<T> {
                 self.scratch.collide(&first, &second, &mut found);
             }
             self.due[index] = odometers + found.nearest;
+            if let Some(own_margin) = own_margin {
+                self.due[index] -= own_margin;
+                self.contacts[known..].iter_mut().for_each(|contact| contact.gap -= own_margin);
+            }
         }
         self.recall_previous();
     }
@@ -183,7 +229,8 @@ impl<T: Real> Collision<T> {
                 && old.key <= contact.key
             {
                 if old.key == contact.key {
-                    (contact.impulse, contact.rebound) = (old.impulse, old.rebound);
+                    (contact.impulse, contact.moment, contact.rebound) =
+                        (old.impulse, old.moment, old.rebound);
                 }
                 older = rest;
             }

@@ -1,7 +1,8 @@
 //! The collision shapes of some scenes, a lane each.
 
-use parry3d_f64::shape::SharedShape;
-use realgap_model::{Error, Result, Scene, Shape, Vector};
+use parry3d_f64::math::Vector as ParryVector;
+use parry3d_f64::shape::{SharedShape, SupportMap};
+use realgap_model::{Error, Result, Scene, Shape, ShapeId, Vector};
 
 use crate::math::{Frame, Vec3};
 use crate::mechanism::Mechanism;
@@ -20,7 +21,7 @@ pub enum Core<T> {
 }
 
 pub struct Collider<T> {
-    pub body: usize,
+    pub id: ShapeId,
     pub link: usize,
     pub link_from_shape: Frame<T>,
     pub core: Core<T>,
@@ -30,7 +31,22 @@ pub struct Collider<T> {
     pub centre: Vec3<T>,
     pub radius: T,
     /// The shape in each world.
-    pub for_parry: Vec<SharedShape>,
+    pub for_parry: Vec<ParryCore>,
+}
+
+/// A core as parry takes it.
+pub enum ParryCore {
+    Shape(SharedShape),
+    Ellipsoid(Ellipsoid),
+}
+
+/// By its radii. parry has none of its own.
+pub struct Ellipsoid(ParryVector);
+
+impl SupportMap for Ellipsoid {
+    fn local_support_point(&self, direction: ParryVector) -> ParryVector {
+        self.0 * (self.0 * direction).normalize_or_zero()
+    }
 }
 
 /// All colliders, in the order of [`Core`]'s variants, so that a pair needs one case and not two.
@@ -55,7 +71,7 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
                 lanes.iter().map(|(s, pose)| (s.bounding_sphere(), pose)).collect();
             let for_parry: Option<_> = lanes.iter().map(|(shape, _)| for_parry(shape)).collect();
             all.push(Collider {
-                body,
+                id: (body, index),
                 link,
                 link_from_shape: Frame::gather(zero, &lanes, |(_, pose)| *pose),
                 core: match collider.shape {
@@ -63,7 +79,9 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
                     Shape::Box { .. } => Core::Box(extents),
                     Shape::Capsule { .. } => Core::Segment(extents.z),
                     Shape::Sphere { .. } => Core::Point,
-                    Shape::Cylinder { .. } | Shape::Hull(_) => Core::Other,
+                    Shape::Cylinder { .. } | Shape::Ellipsoid { .. } | Shape::Hull(_) => {
+                        Core::Other
+                    }
                 },
                 rounding: zero.gather(&lanes, |(shape, _)| core_and_rounding(shape).1),
                 centre: Vec3::gather(zero, &bounds, |((centre, _), pose)| {
@@ -95,9 +113,12 @@ fn core_and_rounding(shape: &Shape) -> (Vector, f64) {
 }
 
 /// The core alone. A cylinder stays along y, as parry has it.
-fn for_parry(shape: &Shape) -> Option<SharedShape> {
+fn for_parry(shape: &Shape) -> Option<ParryCore> {
     let core = core_and_rounding(shape).0;
-    match shape {
+    let shared = match shape {
+        Shape::Ellipsoid { radii } => {
+            return Some(ParryCore::Ellipsoid(Ellipsoid([radii.x, radii.y, radii.z].into())));
+        }
         Shape::Plane => Some(SharedShape::halfspace([0.0, 0.0, 1.0].into())),
         Shape::Box { .. } => Some(SharedShape::cuboid(core.x, core.y, core.z)),
         Shape::Capsule { .. } | Shape::Sphere { .. } => {
@@ -107,5 +128,6 @@ fn for_parry(shape: &Shape) -> Option<SharedShape> {
             Some(SharedShape::cylinder(*half_length, *radius))
         }
         Shape::Hull(hull) => SharedShape::convex_mesh(hull.parry_vertices(), &hull.triangles),
-    }
+    };
+    shared.map(ParryCore::Shape)
 }

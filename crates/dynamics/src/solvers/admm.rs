@@ -28,12 +28,16 @@ pub struct Admm {
     penalty: f64,
 }
 
-/// The nearest impulse that the block's law allows.
+/// The nearest impulse that the block's law allows, under the penalty `rho`.
 #[inline(always)]
-fn project<T: Real>(block: &Block<T>, impulse: Vec3<T>) -> Vec3<T> {
+fn project<T: Real>(block: &Block<T>, impulse: Vec3<T>, rho: T) -> Vec3<T> {
     let zero = impulse.z.zero();
     match block.law {
-        Constraint::Joint { lowest, highest } => vec3(zero, zero, impulse.z.clamp(lowest, highest)),
+        Constraint::Joint { lowest, highest } => vec3(
+            zero,
+            zero,
+            (impulse.z * (rho / (rho + block.compliance[0]))).clamp(lowest, highest),
+        ),
         Constraint::Contact { friction, .. } => {
             let tangential = impulse.tangential();
             let inside = tangential.below(friction * impulse.z);
@@ -81,8 +85,8 @@ impl Admm {
         for block in blocks.iter() {
             let velocity = block.velocity(segments, change);
             let (rho, shift) = (penalty * block.mobility(), shift(block, velocity));
-            let miss =
-                project(block, block.impulse - (velocity + shift) * rho.recip()) - block.impulse;
+            let miss = project(block, block.impulse - (velocity + shift) * rho.recip(), rho)
+                - block.impulse;
             duals.push([velocity + shift + miss * rho, shift]);
             residual = (miss.taxicab() * block.mobility()).max(residual);
         }
@@ -114,7 +118,7 @@ impl Admm {
                 let rho = penalty * block.mobility();
                 let velocity = block.velocity(segments, &system.vector);
                 let sigma = velocity + *old_shift;
-                let impulse = project(block, block.impulse - sigma * rho.recip());
+                let impulse = project(block, block.impulse - sigma * rho.recip(), rho);
                 let moved = (impulse - block.impulse) * rho;
                 let new_shift = shift(block, velocity);
                 primal = (sigma + moved - *dual).taxicab().max(primal);

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! The answer is unique and found to rounding in a few iterations. The price of convexity is that
-//! a sliding body is lifted by μ ‖vₜ‖ (dt + τ).
+//! a sliding body is lifted by μ ‖vₜ‖ (dt + τ). Where a model file gives a contact its own softness,
+//! R and v̂ come from that.
 
 use realgap_model::Binder;
 
@@ -77,16 +78,26 @@ impl<T: Real> Convex<T> {
     fn softness(&self, block: &Block<T>, dt: f64) -> Vec3<T> {
         let mobility = block.mobility();
         let Constraint::Contact { gap, .. } = block.law else {
-            return vec3(mobility, (mobility * RIGID).recip(), block.target);
+            return vec3(
+                mobility,
+                (mobility * RIGID).max(block.compliance[0]).recip(),
+                block.target,
+            );
         };
         let horizon = self.relaxation + dt;
         let normal =
             (self.stiffness * horizon * dt).min((block.normal_mobility * STIFFEST).recip());
+        let [own_normal, own_tangent] = block.compliance;
+        let (mut normal, mut tangent, mut target) =
+            (normal, (mobility * self.slip).recip(), -gap / horizon);
+        if T::any(own_normal.positive()) {
+            (normal, tangent, target) = (own_normal.recip(), own_tangent.recip(), block.target);
+        }
         // A rebound is imposed rigidly, or the spring would swallow part of it.
         let rebounds = block.rebound.positive();
         let normal = T::select(rebounds, (block.normal_mobility * RIGID).recip(), normal);
-        let target = T::select(rebounds, block.rebound, -gap / horizon);
-        vec3((mobility * self.slip).recip(), normal, target)
+        let target = T::select(rebounds, block.rebound, target);
+        vec3(tangent, normal, target)
     }
 
     #[inline(always)]

@@ -56,7 +56,9 @@ pub fn sweep<T: Real>(
                     law.respond(block, gap, friction, velocity)
                 }
                 Constraint::Joint { lowest, highest } => {
-                    vec3(zero, zero, rigid_normal(block, velocity).clamp(lowest, highest))
+                    let yielded =
+                        velocity + vec3(zero, zero, block.compliance[0] * block.impulse.z);
+                    vec3(zero, zero, rigid_normal(block, yielded).clamp(lowest, highest))
                 }
             };
             let impulse = Vec3::select(working, impulse, block.impulse);

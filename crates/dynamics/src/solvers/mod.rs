@@ -102,6 +102,11 @@ impl<T: Real> Solver<T> {
         }
     }
 
+    /// Whether its contacts take the softness that a model file gives them.
+    pub fn takes_softness(&self) -> bool {
+        matches!(self, Self::Convex(_))
+    }
+
     /// Finds the impulses. On entry u agrees with the warm start.
     pub fn solve(&self, problem: &mut Problem<T>, scratch: &mut Scratch<T>, tally: &mut Tally<T>) {
         let cpu = tally.iterations;

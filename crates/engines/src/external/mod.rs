@@ -1,7 +1,7 @@
 //! Engines in other processes, driven by the protocol of `docs/own-simulator.md`.
 
 mod channel;
-mod coordinates;
+
 mod greeting;
 mod mujoco;
 mod process;
@@ -15,12 +15,12 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use realgap_model::{Binder, Error, Parameter, Result, State};
+use realgap_model::{Binder, Error, Feature, Parameter, Result, State};
 use serde_json::{Map, Value as Json};
 
 use crate::{Engine, Simulation, World};
 use channel::Channel;
-pub use coordinates::flatten;
+
 use greeting::Greeting;
 use python::Package;
 pub use simulation::BodyReadBack;
@@ -140,6 +140,7 @@ impl WorkerEngine {
 
     fn load(&self, world: &World) -> Result<WorkerSimulation> {
         self.greeting()?;
+        world.scene.require_only(self.features())?;
         let mut request = match &self.origin {
             Origin::Python { package, .. } => (package.model)(world)?,
             Origin::Command { .. } => scene_json::scene(world.scene),
@@ -192,6 +193,10 @@ impl Engine for WorkerEngine {
                 self.greeting().map(|greeting| greeting.parameters.clone()).unwrap_or_default()
             }
         }
+    }
+
+    fn features(&self) -> &[Feature] {
+        if let Origin::Python { package, .. } = self.origin { package.features } else { &[] }
     }
 
     fn has_servos(&self) -> bool {

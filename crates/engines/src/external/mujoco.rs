@@ -1,12 +1,11 @@
-//! MuJoCo's worker is sent the scene as MJCF.
+//! MuJoCo's worker is sent the user's own MJCF file, or else the scene as MJCF.
 
-use realgap_model::{Binder, Error, Result};
+use realgap_model::{Binder, Error, Feature, Origin, Result, Scene};
 use serde_json::json;
 
 use super::python::Package;
 use crate::World;
 use realgap_formats::{MujocoSettings, to_closed_mjcf};
-use realgap_model::touching_parts;
 
 pub static PACKAGE: Package = Package {
     name: "mujoco",
@@ -15,15 +14,32 @@ pub static PACKAGE: Package = Package {
     parameters: || Binder::declared_by(MujocoSettings::read),
     model,
     has_servos: true,
+    features: &Feature::ALL,
 };
+
+/// Whether the scene is still the one in the file, but for its gravity.
+fn describes(origin: &Origin, scene: &Scene) -> bool {
+    let Scene { gravity, material, .. } = origin.scene;
+    origin.scene == Scene { gravity, material, origin: None, ..scene.clone() }
+}
 
 fn model(world: &World) -> Result<serde_json::Value> {
     let scene = world.scene;
-    if touching_parts(scene)
-        .into_iter()
-        .any(|(a, b)| scene.material_between(a, b).restitution > 0.0)
-    {
+    if scene.touching_shapes().any(|pair| pair.material.restitution > 0.0) {
         return Err(Error::Unsupported("restitution above 0; in mujoco the damping ratio, mujoco.solref_damping_ratio, sets the bounce".into()));
+    }
+    if let Some(origin) = scene.origin.as_deref().filter(|own| describes(own, scene))
+        && let Some(path) = origin.path.as_ref().and_then(|path| path.to_str())
+    {
+        let settings = Binder::read(world.values, MujocoSettings::read)?;
+        let options = serde_json::Map::from_iter(
+            settings.options().map(|(name, value)| (name.into(), value.into())),
+        );
+        let (gains, biases): (Vec<_>, Vec<_>) =
+            origin.inputs.iter().map(|own| (own.gain, own.bias)).unzip();
+        return Ok(
+            json!({ "path": path, "options": options, "gravity": scene.gravity.as_slice(), "bodies": origin.bodies, "gains": gains, "biases": biases }),
+        );
     }
     let export = to_closed_mjcf(scene, world.dt, world.values);
     Ok(json!({ "mjcf": export.text, "meshes": export.meshes }))

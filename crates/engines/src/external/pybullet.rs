@@ -1,17 +1,19 @@
 //! PyBullet's settings, and a scene as the trees of links that its worker creates.
 
+use std::collections::BTreeMap;
+
 use nalgebra::{DMatrix, DVector};
 use realgap_model::{
-    Binder, Cause, Error, Inertia, JointKind, Material, Parameter, Pose, Prior, Result, Scene,
+    Binder, Cause, Error, Feature, Inertia, JointKind, Loop, Material, Parameter, Pose, Prior,
+    Result, Scene, ShapeId, ShapePair,
 };
 use serde_json::{Value as Json, json};
 
-use super::coordinates::pose_numbers;
 use super::python::Package;
 use super::scene_json;
 use crate::World;
 use crate::armature::lumped_inertias;
-use realgap_model::touching_parts;
+use realgap_model::pose_numbers;
 
 /// Bullet clips the friction of a contact to this.
 const MAX_FRICTION: f64 = 10.0;
@@ -23,6 +25,7 @@ pub static PACKAGE: Package = Package {
     parameters: || Binder::declared_by(declare),
     model,
     has_servos: false,
+    features: &[Feature::SelfCollision, Feature::Loop, Feature::Spring],
 };
 
 fn declare(binder: &mut Binder) {
@@ -59,11 +62,26 @@ fn declare(binder: &mut Binder) {
 
 fn model(world: &World) -> Result<Json> {
     let scene = world.scene;
-    let pairs = touching_parts(scene);
-    if pairs.iter().any(|&(a, b)| scene.material_between(a, b).friction > MAX_FRICTION) {
+    let pairs = Vec::from_iter(scene.touching_shapes());
+    if pairs.iter().any(|pair| pair.law.is_some_and(|law| law.margin != 0.0)) {
+        return Err(Error::Unsupported("a contact margin".into()));
+    }
+    if pairs.iter().any(|pair| pair.material.friction > MAX_FRICTION) {
         return Err(Error::Unsupported(format!("friction above {MAX_FRICTION}")));
     }
-    let links = Links { scene, inertias: lumped_inertias(scene)? };
+    let is_by_shape = scene.touching_within_parts().next().is_some();
+    let links =
+        Links { scene, inertias: lumped_inertias(scene)?, skins: Skins::new(scene, is_by_shape) };
+    let mut touching = BTreeMap::new();
+    for ShapePair { shapes, material, .. } in pairs {
+        touching.insert(shapes.map(|own| links.skins.of(own)), material);
+    }
+    let mount = |own: &Loop, side: usize| {
+        let (carrier, carrier_from_body) = scene.carrier(own.bodies[side]);
+        json!({ "body": carrier, "pose": pose_numbers(&(carrier_from_body * own.body_from_frames[side])) })
+    };
+    let closure =
+        |own: &Loop| json!({ "sides": [mount(own, 0), mount(own, 1)], "is_weld": own.is_weld });
     if let Some((body, _)) = scene
         .bodies
         .iter()
@@ -77,14 +95,41 @@ fn model(world: &World) -> Result<Json> {
         "has_contact": scene.has_contact(),
     "world": links.carried_by(None),
         "motors": Json::from_iter(scene.motors.iter().map(scene_json::motor)),
-        "parts": Json::from_iter(scene.bodies.iter().map(|body| body.part)),
-        "friction": factorise(scene, &pairs, "friction", |material| material.friction)?,
-        "restitution": factorise(scene, &pairs, "restitution", |material| material.restitution)?,
+        "is_by_shape": is_by_shape,
+        "touching": Vec::from_iter(touching.keys()),
+        "loops": Json::from_iter(scene.loops.iter().map(closure)),
+        "friction": factorise(links.skins.count, &touching, "friction", |material| material.friction)?,
+        "restitution": factorise(links.skins.count, &touching, "restitution", |material| material.restitution)?,
     }))
+}
+
+/// Numbers the groups of shapes that touch alike: the parts, or if shapes have rules of their own, each shape.
+struct Skins {
+    /// For each body, the number of its first shape.
+    first: Vec<usize>,
+    is_by_shape: bool,
+    count: usize,
+}
+
+impl Skins {
+    fn new(scene: &Scene, is_by_shape: bool) -> Self {
+        let (mut first, mut count) = (Vec::new(), 1);
+        for body in &scene.bodies {
+            first.push(if is_by_shape { count } else { body.part });
+            count =
+                if is_by_shape { count + body.colliders.len() } else { count.max(body.part + 1) };
+        }
+        Self { first, is_by_shape, count }
+    }
+
+    fn of(&self, (body, collider): ShapeId) -> usize {
+        self.first[body] + if self.is_by_shape { collider } else { 0 }
+    }
 }
 
 struct Links<'a> {
     scene: &'a Scene,
+    skins: Skins,
     inertias: Vec<Inertia>,
 }
 
@@ -95,9 +140,10 @@ impl Links<'_> {
         for (index, body) in self.scene.bodies.iter().enumerate() {
             let (own_carrier, carrier_from_body) = self.scene.carrier(index);
             if own_carrier == carrier {
-                colliders.extend(body.colliders.iter().map(|collider| {
+                colliders.extend(body.colliders.iter().enumerate().map(|(number, collider)| {
+let skin = self.skins.of((index, number));
                     let pose = pose_numbers(&(carrier_from_body * collider.body_from_shape));
-                    json!({ "body": index, "shape": scene_json::shape(&collider.shape), "pose": pose })
+                    json!({ "body": index, "skin": skin, "shape": scene_json::shape(&collider.shape), "pose": pose })
                 }));
             } else if own_carrier == Some(index) {
                 let (above, above_from_parent) = body
@@ -118,6 +164,8 @@ impl Links<'_> {
         link["body"] = body.into();
         link["pose"] = json!(pose_numbers(&carrier_from_body));
         link["joint"] = scene_json::joint(&self.scene.bodies[body].joint);
+        let joint = &self.scene.bodies[body].joint;
+        link["spring"] = json!([joint.stiffness, joint.spring_rest]);
         link["mass"] = inertia.mass.into();
         link["moments"] = moments.as_slice().into();
         link["principal"] =
@@ -126,30 +174,31 @@ impl Links<'_> {
     }
 }
 
-/// A factor for each part such that their products are the pairs' coefficients, which is how Bullet
+/// A factor for each part or shape such that their products are the pairs' coefficients, which is how Bullet
 /// mixes them. In logarithms this is a linear system; a part with no coefficient above 0 gets 0.
 fn factorise(
-    scene: &Scene,
-    pairs: &[(usize, usize)],
+    parts: usize,
+    pairs: &BTreeMap<[usize; 2], Material>,
     what: &str,
     of: fn(Material) -> f64,
 ) -> Result<Vec<f64>> {
-    let coefficient = |a, b| of(scene.material_between(a, b));
-    let parts = scene.bodies.iter().map(|body| body.part + 1).max().unwrap_or(1);
     let (mut normal, mut right) =
         (DMatrix::<f64>::zeros(parts, parts), DVector::<f64>::zeros(parts));
-    for &(a, b) in pairs.iter().filter(|&&(a, b)| coefficient(a, b) > 0.0) {
+    for (&[a, b], &material) in pairs.iter().filter(|own| of(*own.1) > 0.0) {
         for part in [a, b] {
             normal[(part, a)] += 1.0;
             normal[(part, b)] += 1.0;
-            right[part] += coefficient(a, b).ln();
+            right[part] += of(material).ln();
         }
     }
     let logarithms = normal.clone().svd(true, true).solve(&right, 1e-9).expect("both bases");
     let factors: Vec<f64> = (0..parts)
         .map(|part| if normal[(part, part)] > 0.0 { logarithms[part].exp() } else { 0.0 })
         .collect();
-    if pairs.iter().all(|&(a, b)| (factors[a] * factors[b] - coefficient(a, b)).abs() < 1e-9) {
+    if pairs
+        .iter()
+        .all(|(&[a, b], &material)| (factors[a] * factors[b] - of(material)).abs() < 1e-9)
+    {
         Ok(factors)
     } else {
         Err(Error::Unsupported(format!("{what} that is not a product of one number for each part")))

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::process::Command;
 
-use realgap_model::{Error, Parameter, Result};
+use realgap_model::{Error, Feature, Parameter, Result};
 
 use crate::World;
 
@@ -25,6 +25,7 @@ pub struct Package {
     pub model: fn(&World) -> Result<serde_json::Value>,
     /// Whether its model has servos of its own.
     pub has_servos: bool,
+    pub features: &'static [Feature],
 }
 
 impl Package {

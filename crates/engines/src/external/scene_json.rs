@@ -3,7 +3,7 @@
 use realgap_model::{Body, Collider, Drive, Joint, JointKind, Motor, Scene, Shape};
 use serde_json::{Value as Json, json};
 
-use super::coordinates::pose_numbers;
+use realgap_model::pose_numbers;
 use realgap_model::touching_parts;
 
 pub fn scene(scene: &Scene) -> Json {
@@ -20,7 +20,7 @@ pub fn scene(scene: &Scene) -> Json {
 }
 
 fn body(body: &Body) -> Json {
-    let collider = |Collider { shape: form, body_from_shape }: &Collider| json!({ "shape": shape(form), "body_from_shape": pose_numbers(body_from_shape) });
+    let collider = |Collider { shape: form, body_from_shape, .. }: &Collider| json!({ "shape": shape(form), "body_from_shape": pose_numbers(body_from_shape) });
     json!({
         "name": body.name,
         "parent": body.parent,
@@ -37,6 +37,7 @@ fn body(body: &Body) -> Json {
 pub fn joint(joint: &Joint) -> Json {
     let (kind, axis) = match &joint.kind {
         JointKind::Fixed => ("fixed", None),
+        JointKind::Ball => ("ball", None),
         JointKind::Free => ("free", None),
         JointKind::Revolute(axis) => ("revolute", Some(axis.as_slice())),
         JointKind::Prismatic(axis) => ("prismatic", Some(axis.as_slice())),
@@ -60,6 +61,7 @@ pub fn shape(shape: &Shape) -> Json {
         Shape::Box { half_extents, rounding } => {
             json!({ "kind": "box", "half_extents": half_extents.as_slice(), "rounding": rounding })
         }
+        Shape::Ellipsoid { radii } => json!({ "kind": "ellipsoid", "radii": radii.as_slice() }),
         Shape::Sphere { radius } => json!({ "kind": "sphere", "radius": radius }),
         Shape::Capsule { half_length, radius } => {
             json!({ "kind": "capsule", "half_length": half_length, "radius": radius })

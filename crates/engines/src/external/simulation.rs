@@ -7,10 +7,10 @@ use nalgebra::Matrix3;
 use realgap_model::{Contact, Error, Inertia, Pose, Result, Scene, State};
 
 use super::channel::Channel;
-use super::coordinates::{flatten, read_pose, read_vector, unflatten};
 use crate::divergence::{lost_pose, lost_state};
 use crate::engine::efforts_not_reported;
 use crate::{Simulation, SolverStats, Steps, World};
+use realgap_model::{flatten, read_pose, read_vector, unflatten};
 
 /// The most steps in one message, which bounds a worker's memory and the wait for its answer.
 const MAX_STEPS: usize = 2000;
@@ -199,7 +199,13 @@ impl Simulation for WorkerSimulation {
         let fits = |count| count == efforts.len();
         match self.worker.channel().ask_numbers(b"EFFO", [].into_iter(), &mut self.answer, fits) {
             Err(Error::Unsupported(_)) => Err(efforts_not_reported()),
-            answered => answered.map(|()| efforts.copy_from_slice(&self.answer)),
+            answered => answered.map(|()| {
+                for ((effort, own), motor) in
+                    efforts.iter_mut().zip(&self.answer).zip(&self.scene.motors)
+                {
+                    *effort = own.clamp(-motor.max_effort, motor.max_effort);
+                }
+            }),
         }
     }
 

@@ -8,6 +8,7 @@ mod double {
     mod blueprint;
     mod contacts;
     mod convert;
+    mod ellipsoid;
     mod joints;
     pub mod simulation;
 }
@@ -19,13 +20,14 @@ mod single {
     mod blueprint;
     mod contacts;
     mod convert;
+    mod ellipsoid;
     mod joints;
     pub mod simulation;
 }
 
 use std::sync::Arc;
 
-use realgap_model::{Binder, Parameter, Result};
+use realgap_model::{Binder, Feature, Parameter, Result};
 
 use crate::{Engine, Inversion, Simulation, World};
 use settings::{Articulation, Settings};
@@ -78,6 +80,19 @@ impl Engine for Rapier {
         Binder::declared_by(|binder| Settings::read(binder, self.articulation))
     }
 
+    fn features(&self) -> &[Feature] {
+        match self.articulation {
+            Articulation::Multibody => &[
+                Feature::SelfCollision,
+                Feature::Ellipsoid,
+                Feature::Loop,
+                Feature::BallJoint,
+                Feature::Spring,
+            ],
+            Articulation::Impulse => &[Feature::SelfCollision, Feature::Ellipsoid, Feature::Loop],
+        }
+    }
+
     fn has_servos(&self) -> bool {
         true
     }
@@ -90,6 +105,7 @@ impl Engine for Rapier {
     }
 
     fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {
+        worlds[0].scene.require_only(self.features())?;
         let settings =
             Binder::read(worlds[0].values, |binder| Settings::read(binder, self.articulation))?;
         (self.build)(&worlds[0], settings)

@@ -1,11 +1,14 @@
 //! A whole scene as MJCF. The `mujoco` engine is built from the same translation.
 
-use realgap_model::{Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, Values};
+use realgap_model::{
+    Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, ShapePair, Values,
+};
 
 use super::files::{Export, Meshes, distinct};
+use super::mujoco_couplings::{Couplings, limited};
 use super::mujoco_motors::{Motors, RIGID_SOLIMP};
 use super::mujoco_settings::Settings;
-use super::xml::{Element, element};
+use super::xml::{Element, element, placed};
 
 /// Collision bits for parts that could hit themselves. The next bit is shared by all other parts.
 const OWN_BITS: usize = 30;
@@ -17,7 +20,7 @@ const MAX_LISTED_PAIRS: usize = 100;
 ///
 /// Control i is the command of motor i. A servo's activation is the integral of its command, so
 /// start it at its joint's position. Fixed bodies become frames, and their mass goes to the body
-/// that carries them. `user` on a body or geom is the index of its body in the scene. MuJoCo has no
+/// that carries them, unless the scene came from MJCF. `user` on a body or geom is the index of its body in the scene. MuJoCo has no
 /// restitution, so that is left out.
 pub fn to_mjcf(scene: &Scene, dt: f64, values: &Values, name: &str) -> Export {
     write(scene, dt, values, name, false)
@@ -26,12 +29,8 @@ pub fn to_mjcf(scene: &Scene, dt: f64, values: &Values, name: &str) -> Export {
 /// The same model, tuned for a scene that nobody will add to. If it is small, every pair of geoms
 /// is listed and the broad phase is off, which saves MuJoCo a tenth of its time.
 pub fn to_closed_mjcf(scene: &Scene, dt: f64, values: &Values) -> Export {
-    let geoms = |body: usize| scene.bodies[body].colliders.len();
-    let pairs: usize = body_pairs(scene)
-        .filter(|&(a, b)| scene.can_collide(a, b))
-        .map(|(a, b)| geoms(a) * geoms(b))
-        .sum();
-    write(scene, dt, values, "realgap", pairs <= MAX_LISTED_PAIRS)
+    let is_small = scene.touching_shapes().nth(MAX_LISTED_PAIRS).is_none();
+    write(scene, dt, values, "realgap", is_small)
 }
 
 fn body_pairs(scene: &Scene) -> impl Iterator<Item = (usize, usize)> {
@@ -40,13 +39,26 @@ fn body_pairs(scene: &Scene) -> impl Iterator<Item = (usize, usize)> {
 
 fn write(scene: &Scene, dt: f64, values: &Values, name: &str, list_all_pairs: bool) -> Export {
     let settings = Settings::read(&mut Binder::new(values));
+    let keeps_fixed_bodies =
+        scene.origin.is_some() || scene.fluid.is_some() || !scene.gravity_compensation.is_empty();
+    let joints = distinct(scene.bodies.iter().map(|body| &body.joint.name));
+    // MuJoCo has a body of that name already.
+    let names = distinct(
+        [&"world".to_owned()].into_iter().chain(scene.bodies.iter().map(|body| &body.name)),
+    );
     let mut writer = Writer {
         scene,
-        bodies: distinct(scene.bodies.iter().map(|body| &body.name)),
-        joints: distinct(scene.bodies.iter().map(|body| &body.joint.name)),
-        inertias: scene.welded_inertias(),
+        bodies: names[1..].into(),
+        couplings: Couplings::new(scene, &joints),
+        joints,
+        inertias: if keeps_fixed_bodies {
+            scene.bodies.iter().map(|body| body.inertia).collect()
+        } else {
+            scene.welded_inertias()
+        },
+        keeps_fixed_bodies,
         jointed_parts: realgap_model::jointed_parts(scene),
-        list_all_pairs,
+        list_all_pairs: list_all_pairs || scene.touching_within_parts().next().is_some(),
         meshes: Meshes::named(name),
     };
     let motors = Motors::new(scene, dt, &settings, &writer.joints);
@@ -66,31 +78,41 @@ fn write(scene: &Scene, dt: f64, values: &Values, name: &str, list_all_pairs: bo
                 .with("solimpfriction", RIGID_SOLIMP),
         )
         .child(element("equality").with("solref", &rigid).with("solimp", RIGID_SOLIMP));
+    // A massless body is given the least that MuJoCo takes. In a fluid it must also be tiny.
+    let [least_mass, least_inertia] =
+        if scene.fluid.is_some() { ["1e-6", "2e-15"] } else { ["1e-12", "1e-14"] };
     let compiler = element("compiler")
         .with("angle", "radian")
         .with("inertiafromgeom", false)
-        .with("boundmass", "1e-12")
-        .with("boundinertia", "1e-14");
+        .with("boundmass", least_mass)
+        .with("boundinertia", least_inertia);
     let meshes = writer
         .meshes
         .files
         .iter()
         .map(|(file, _)| element("mesh").with("name", file).with("file", file));
+    let mut option = settings.option.with("timestep", dt).numbers("gravity", &scene.gravity);
+    if let Some(fluid) = scene.fluid {
+        option = option
+            .with("density", fluid.density)
+            .with("viscosity", fluid.viscosity)
+            .numbers("wind", &fluid.wind);
+    }
     let mut model = element("mujoco")
         .with("model", name)
         .child(compiler)
-        .child(settings.option.with("timestep", dt).numbers("gravity", &scene.gravity))
+        .child(option)
         .child(defaults)
         .child(element("asset").children(meshes))
         .child(world)
         .child(element("contact").children(writer.contact_rules()))
-        .child(element("equality").children(writer.gears()));
+        .child(element("equality").children(writer.gears()).children(writer.couplings.equalities));
     if !motors.tendons.is_empty() {
         // The solver's tolerance scales with the mean inertia, which flywheels would swamp.
-        model = model
-            .child(element("statistic").with("meaninertia", 1))
-            .child(element("tendon").children(motors.tendons));
+        model = model.child(element("statistic").with("meaninertia", 1));
     }
+    let model =
+        model.child(element("tendon").children(motors.tendons).children(writer.couplings.tendons));
     let model = model.child(element("actuator").children(motors.actuators));
     Export { text: model.to_string(), meshes: writer.meshes.files }
 }
@@ -102,6 +124,8 @@ struct Writer<'a> {
     inertias: Vec<Inertia>,
     jointed_parts: Vec<usize>,
     list_all_pairs: bool,
+    keeps_fixed_bodies: bool,
+    couplings: Couplings,
     meshes: Meshes,
 }
 
@@ -117,8 +141,8 @@ impl Writer<'_> {
     fn body(&mut self, index: usize) -> Element {
         let body = &self.scene.bodies[index];
         let holder = match self.joint(index) {
-            None => element("frame"),
-            Some(joint) => {
+            None if !self.keeps_fixed_bodies => element("frame"),
+            joint => {
                 let inertia = &self.inertias[index];
                 let (moments, body_from_principal) = inertia.principal();
                 let inertial = placed(
@@ -127,11 +151,17 @@ impl Writer<'_> {
                 )
                 .with("mass", inertia.mass)
                 .numbers("diaginertia", &moments);
-                element("body").with("user", index).children([inertial, joint])
+                let mut holder =
+                    element("body").with("user", index).child(inertial).children(joint);
+                if let Some(share) = self.scene.gravity_compensation.get(&index) {
+                    holder = holder.with("gravcomp", share);
+                }
+                holder
             }
         };
         placed(holder.with("name", &self.bodies[index]), &body.parent_from_body)
             .children((0..body.colliders.len()).map(|collider| self.geom(index, collider)))
+            .children(std::mem::take(&mut self.couplings.sites[index]))
             .children(self.children_of(Some(index)))
     }
 
@@ -140,20 +170,25 @@ impl Writer<'_> {
         let (word, axis) = match joint.kind {
             JointKind::Fixed => return None,
             JointKind::Free => return Some(element("freejoint").with("name", name)),
+            JointKind::Ball => ("ball", realgap_model::Vector::z()),
             JointKind::Revolute(axis) => ("hinge", axis),
             JointKind::Prismatic(axis) => ("slide", axis),
         };
-        let free = element("joint")
+        let mut element = element("joint")
             .with("name", name)
             .with("type", word)
             .numbers("axis", &axis)
             .with("armature", joint.armature)
             .with("damping", joint.damping)
             .with("frictionloss", joint.friction);
-        Some(match &joint.limits {
-            Some(limits) => free.numbers("range", limits),
-            None => free,
-        })
+        if joint.stiffness != 0.0 {
+            element =
+                element.with("stiffness", joint.stiffness).with("springref", joint.spring_rest);
+        }
+        let limits = joint
+            .limits
+            .map(|[low, high]| [if joint.kind == JointKind::Ball { 0.0 } else { low }, high]);
+        Some(limited(element, limits, joint.limit_softness))
     }
 
     fn geom_name(&self, body: usize, collider: usize) -> String {
@@ -161,7 +196,7 @@ impl Writer<'_> {
     }
 
     fn geom(&mut self, body: usize, collider: usize) -> Element {
-        let Collider { shape, body_from_shape } = &self.scene.bodies[body].colliders[collider];
+        let Collider { shape, body_from_shape, .. } = &self.scene.bodies[body].colliders[collider];
         let geom =
             placed(element("geom").with("name", self.geom_name(body, collider)), body_from_shape)
                 .with("user", body);
@@ -179,6 +214,7 @@ impl Writer<'_> {
                 sized(geom, "box", half_extents.add_scalar(-rounding).as_slice())
                     .with("margin", rounding)
             }
+            Shape::Ellipsoid { radii } => sized(geom, "ellipsoid", radii.as_slice()),
             Shape::Sphere { radius } => sized(geom, "sphere", &[radius]),
             Shape::Capsule { half_length, radius } => {
                 sized(geom, "capsule", &[radius, half_length])
@@ -203,29 +239,42 @@ impl Writer<'_> {
         let Scene { bodies, material: usual, .. } = self.scene;
         let carrier =
             |body| self.scene.carrier(body).0.map_or("world", |index| &self.bodies[index]);
-        let mut rules = Vec::new();
-        for (a, b) in body_pairs(self.scene) {
-            let material = self.scene.material_between(bodies[a].part, bodies[b].part);
-            if bodies[a].part == bodies[b].part
+        let needs_exclusion = |&(a, b): &(usize, usize)| {
+            !self.list_all_pairs
+                && bodies[a].part == bodies[b].part
                 && self.own_bit(a).is_none()
                 && carrier(a) != carrier(b)
-            {
-                rules.push(element("exclude").with("body1", carrier(a)).with("body2", carrier(b)));
-            } else if (self.list_all_pairs || material.friction != usual.friction)
-                && self.scene.can_collide(a, b)
-            {
-                for (i, first) in bodies[a].colliders.iter().enumerate() {
-                    for (j, second) in bodies[b].colliders.iter().enumerate() {
-                        let pair = element("pair")
-                            .with("geom1", self.geom_name(a, i))
-                            .with("geom2", self.geom_name(b, j))
-                            .with("margin", rounding(first) + rounding(second));
-                        rules.push(with_friction(pair, material, 2));
-                    }
-                }
-            }
-        }
-        rules
+        };
+        let exclusion =
+            |(a, b)| element("exclude").with("body1", carrier(a)).with("body2", carrier(b));
+        let listed = self
+            .scene
+            .touching_shapes()
+            .filter(|own| self.list_all_pairs || own.material.friction != usual.friction);
+        body_pairs(self.scene)
+            .filter(needs_exclusion)
+            .map(exclusion)
+            .chain(listed.map(|own| self.pair(own)))
+            .collect()
+    }
+
+    fn pair(&self, ShapePair { shapes, material, law }: ShapePair) -> Element {
+        let [first, second] = shapes.map(|(body, collider)| self.geom_name(body, collider));
+        let roundings: f64 = shapes
+            .iter()
+            .map(|&(body, own)| rounding(&self.scene.bodies[body].colliders[own]))
+            .sum();
+        let pair = element("pair")
+            .with("geom1", first)
+            .with("geom2", second)
+            .with("margin", roundings + law.map_or(0.0, |law| law.margin));
+        let Some(law) = law else { return with_friction(pair, material, 2) };
+        let dimensions = [1, 3, 4, 6]
+            [law.acting_friction().iter().rposition(|own| *own > 0.0).map_or(0, |last| last + 1)];
+        pair.with("condim", dimensions)
+            .numbers("friction", &[0, 0, 1, 2, 2].map(|k| law.friction[k]))
+            .numbers("solref", &law.softness.solref)
+            .numbers("solimp", &law.softness.solimp)
     }
 
     fn gears(&self) -> impl Iterator<Item = Element> {
@@ -256,11 +305,4 @@ fn with_friction(contact: Element, material: Material, coefficients: usize) -> E
     } else {
         contact.with("condim", 1)
     }
-}
-
-fn placed(element: Element, pose: &Pose) -> Element {
-    let turn = &pose.rotation;
-    element
-        .numbers("pos", &pose.translation.vector)
-        .numbers("quat", &[turn.w, turn.i, turn.j, turn.k])
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod mjcf;
+mod mujoco_couplings;
 mod mujoco_motors;
 mod mujoco_settings;
 mod urdf;

@@ -2,6 +2,7 @@
 
 use realgap_model::{Drive, Motor, Scene};
 
+use super::mujoco_couplings::tendon_name;
 use super::mujoco_settings::{MotorModel, Settings};
 use super::xml::{Element, element};
 
@@ -40,8 +41,12 @@ impl Motors {
             });
             // MuJoCo reads an empty range as no limit at all.
             let limit = max_effort.max(f64::MIN_POSITIVE);
-            let direct =
-                |tag| element(tag).with("joint", joint).numbers("forcerange", &[-limit, limit]);
+            let direct = |tag| match scene.transmissions.get(&index) {
+                None => element(tag).with("joint", joint).numbers("forcerange", &[-limit, limit]),
+                Some(own) => element(tag)
+                    .with("tendon", tendon_name(own.tendon))
+                    .numbers("forcerange", &own.range.map(|end| end.clamp(-limit, limit))),
+            };
             let actuator = match (drive, model) {
                 (Drive::Effort, _) => match scene.servos.get(&index) {
                     None => direct("motor"),
@@ -59,7 +64,12 @@ impl Motors {
                     motors.add_flywheel(joint, max_effort, dt)
                 }
             };
-            motors.actuators.push(actuator.with("name", joint));
+            let name = if scene.transmissions.contains_key(&index) {
+                format!("motor:{index}")
+            } else {
+                joint.clone()
+            };
+            motors.actuators.push(actuator.with("name", name));
         }
         motors
     }

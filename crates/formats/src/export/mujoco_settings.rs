@@ -27,6 +27,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The attributes of MJCF's `<option>` that they stand for.
+    pub fn options(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.option.attributes()
+    }
+
     /// Declares the settings, and reads them.
     pub fn read(binder: &mut Binder) -> Self {
         let name = |setting: &str| format!("mujoco.{setting}");

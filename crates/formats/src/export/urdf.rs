@@ -90,6 +90,11 @@ fn collision(collider: &Collider, meshes: &mut Meshes) -> Element {
         Shape::Sphere { radius } => element("sphere").with("radius", radius),
         Shape::Capsule { half_length, radius } => axial("capsule", half_length, radius),
         Shape::Cylinder { half_length, radius } => axial("cylinder", half_length, radius),
+        Shape::Ellipsoid { .. } => {
+            let hull = realgap_model::Hull::of(&collider.shape.skeleton(24).0)
+                .expect("an ellipsoid has a volume");
+            element("mesh").with("filename", meshes.add(&hull))
+        }
         Shape::Hull(ref hull) => element("mesh").with("filename", meshes.add(hull)),
     };
     element("collision").child(origin(&body_from_shape)).child(element("geometry").child(shape))
@@ -100,6 +105,7 @@ fn joint(body: &Body, motor: Option<&Motor>, names: &[String]) -> Element {
     let of_type = |word| element("joint").with("type", word).child(origin(&body.parent_from_body));
     let (word, axis, limits) = match (joint.kind, joint.limits) {
         (JointKind::Fixed, _) => return of_type("fixed"),
+        (JointKind::Ball, _) => return of_type("spherical"),
         (JointKind::Free, _) => return of_type("floating"),
         (JointKind::Revolute(axis), None) => ("continuous", axis, None),
         (JointKind::Revolute(axis), limits) => ("revolute", axis, limits),

@@ -20,6 +20,14 @@ pub fn element(tag: &'static str) -> Element {
     Element { tag, attributes: Vec::new(), text: None, children: Vec::new() }
 }
 
+/// With MJCF's attributes for a pose.
+pub fn placed(element: Element, pose: &realgap_model::Pose) -> Element {
+    let turn = &pose.rotation;
+    element
+        .numbers("pos", &pose.translation.vector)
+        .numbers("quat", &[turn.w, turn.i, turn.j, turn.k])
+}
+
 impl Element {
     pub fn with(mut self, attribute: &'static str, value: impl Display) -> Self {
         self.attributes.push((attribute, value.to_string()));
@@ -32,6 +40,10 @@ impl Element {
         values: impl IntoIterator<Item = &'a f64>,
     ) -> Self {
         self.with(attribute, numbers(values))
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.attributes.iter().map(|(name, value)| (*name, &value[..]))
     }
 
     pub fn text(self, text: &'static str) -> Self {

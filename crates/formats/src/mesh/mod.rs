@@ -1,6 +1,8 @@
 //! Mesh files as convex hulls.
 
 mod collada;
+mod concave;
+mod triangles;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,7 +10,9 @@ use std::sync::Arc;
 
 use crate::file::read_up_to;
 use collada::MAX_TRIANGLES;
+pub use concave::Concave;
 use realgap_model::{Error, Hull, Result, Vector};
+pub use triangles::Mesh;
 
 /// The largest mesh file, in MiB.
 const MAX_MESH_MIB: u64 = 256;
@@ -16,24 +20,25 @@ const MAX_MESH_MIB: u64 = 256;
 /// The convex hulls of an STL, OBJ or DAE file, stretched by `scale` along each axis: one for each
 /// solid, object, group or placed geometry. If one of these is flat, the file describes faces
 /// rather than parts, and gives a single hull.
-pub fn load_hulls(path: &Path, scale: Vector) -> Result<Vec<Arc<Hull>>> {
-    hulls_of(&read_parts(path)?, scale, path)
+pub fn load_hulls(path: &Path, scale: Vector, concave: Concave) -> Result<Vec<Arc<Hull>>> {
+    hulls_of(&read_parts(path)?, scale, concave, path)
 }
 
 /// The meshes of one URDF. Each file is read once.
 pub struct Meshes {
     folder: PathBuf,
-    files: HashMap<PathBuf, Result<Vec<Vec<Vector>>>>,
+    files: HashMap<PathBuf, Result<Vec<Mesh>>>,
+    concave: Concave,
     hulls: HashMap<(PathBuf, [u64; 3]), Vec<Arc<Hull>>>,
 }
 
 impl Meshes {
     /// The meshes that the URDF at `urdf` can name.
-    pub fn beside(urdf: &Path) -> Self {
+    pub fn beside(urdf: &Path, concave: Concave) -> Self {
         let urdf = std::path::absolute(urdf).unwrap_or_else(|_| urdf.into());
         let folder = urdf.parent().unwrap_or(&urdf);
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
-        Self { folder, files: HashMap::new(), hulls: HashMap::new() }
+        Self { folder, concave, files: HashMap::new(), hulls: HashMap::new() }
     }
 
     /// The hulls of a `<mesh>`.
@@ -49,7 +54,7 @@ impl Meshes {
             return Ok(hulls.clone());
         }
         let parts = self.files.entry(path.clone()).or_insert_with(|| read_parts(&path));
-        let hulls = hulls_of(parts.as_ref().map_err(Error::clone)?, scale, &path)?;
+        let hulls = hulls_of(parts.as_ref().map_err(Error::clone)?, scale, self.concave, &path)?;
         self.hulls.insert(key, hulls.clone());
         Ok(hulls)
     }
@@ -75,29 +80,30 @@ impl Meshes {
     }
 }
 
-fn hulls_of(parts: &[Vec<Vector>], scale: Vector, path: &Path) -> Result<Vec<Arc<Hull>>> {
-    let hull = |points: &[Vector]| {
-        let mut scaled: Vec<Vector> =
-            points.iter().map(|point| point.component_mul(&scale)).collect();
-        // A triangle list repeats each corner about six times.
-        scaled.sort_by(|a, b| {
-            a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)).then(a.z.total_cmp(&b.z))
-        });
-        scaled.dedup();
-        let is_bounded = scaled.iter().flatten().all(|coordinate| coordinate.abs() < 1e9);
-        (is_bounded && scaled.len() > 3).then(|| Hull::of(&scaled)).flatten().map(Arc::new)
-    };
-    let each: Option<Vec<_>> = parts.iter().map(|part| hull(part)).collect();
-    each.filter(|hulls| !hulls.is_empty())
-        .or_else(|| hull(&parts.concat()).map(|whole| vec![whole]))
+fn hulls_of(
+    parts: &[Mesh],
+    scale: Vector,
+    concave: Concave,
+    path: &Path,
+) -> Result<Vec<Arc<Hull>>> {
+    if concave == Concave::Decompose && parts.iter().any(|part| part.triangles.is_empty()) {
+        return Err(Error::in_file(path, "only an STL or OBJ file can be decomposed"));
+    }
+    let hulls = |part: Mesh| concave.hulls(&part.scaled(scale));
+    let each: Option<Vec<_>> = parts.iter().cloned().map(hulls).collect();
+    each.map(|all| all.concat())
+        .filter(|hulls| !hulls.is_empty())
+        .or_else(|| hulls(Mesh::joined(parts)))
         .ok_or_else(|| Error::in_file(path, "the mesh encloses no finite volume"))
 }
 
-/// The vertices of each part of a mesh file.
-fn read_parts(path: &Path) -> Result<Vec<Vec<Vector>>> {
+/// Each part of a mesh file.
+pub fn read_parts(path: &Path) -> Result<Vec<Mesh>> {
     let bytes = read_up_to(path, MAX_MESH_MIB)?;
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("dae") => collada::parts(&String::from_utf8_lossy(&bytes)),
+        Some("dae") => collada::parts(&String::from_utf8_lossy(&bytes)).map(|parts| {
+            parts.into_iter().map(|vertices| Mesh { vertices, triangles: Vec::new() }).collect()
+        }),
         Some("obj") => obj_parts(&String::from_utf8_lossy(&bytes)),
         Some("stl") => stl_parts(bytes),
         _ => Err("a mesh must be an STL, OBJ or DAE file".into()),
@@ -105,7 +111,7 @@ fn read_parts(path: &Path) -> Result<Vec<Vec<Vector>>> {
     .map_err(|cause| Error::in_file(path, cause))
 }
 
-fn obj_parts(text: &str) -> Result<Vec<Vec<Vector>>, String> {
+fn obj_parts(text: &str) -> Result<Vec<Mesh>, String> {
     let options = tobj::LoadOptions {
         triangulate: true,
         ignore_points: true,
@@ -118,11 +124,11 @@ fn obj_parts(text: &str) -> Result<Vec<Vec<Vector>>, String> {
     parts(
         models
             .iter()
-            .map(|model| (model.mesh.indices.len() / 3, model.mesh.positions.as_chunks().0)),
+            .map(|model| (model.mesh.indices.as_chunks().0, model.mesh.positions.as_chunks().0)),
     )
 }
 
-fn stl_parts(mut bytes: Vec<u8>) -> Result<Vec<Vec<Vector>>, String> {
+fn stl_parts(mut bytes: Vec<u8>) -> Result<Vec<Mesh>, String> {
     // CAD tools start binary files with `solid` too, so go by the length that one must have.
     let count =
         bytes.get(80..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count));
@@ -132,18 +138,21 @@ fn stl_parts(mut bytes: Vec<u8>) -> Result<Vec<Vec<Vector>>, String> {
         return Err("the file is cut off before its last triangle".into());
     }
     let scene = mesh_loader::stl::from_slice(&bytes).map_err(|cause| cause.to_string())?;
-    parts(scene.meshes.iter().map(|mesh| (mesh.faces.len(), &mesh.vertices[..])))
+    parts(scene.meshes.iter().map(|mesh| (&mesh.faces[..], &mesh.vertices[..])))
 }
 
-/// The vertices of meshes, each given with its count of triangles.
+/// The meshes that have a face, each given as its triangles and its vertices.
 fn parts<'a>(
-    meshes: impl Iterator<Item = (usize, &'a [[f32; 3]])> + Clone,
-) -> Result<Vec<Vec<Vector>>, String> {
-    if meshes.clone().map(|(triangles, _)| triangles).sum::<usize>() > MAX_TRIANGLES {
+    meshes: impl Iterator<Item = (&'a [[u32; 3]], &'a [[f32; 3]])> + Clone,
+) -> Result<Vec<Mesh>, String> {
+    if meshes.clone().map(|(triangles, _)| triangles.len()).sum::<usize>() > MAX_TRIANGLES {
         return Err(format!("more than the limit of {MAX_TRIANGLES} triangles"));
     }
-    let filled = meshes.filter(|&(triangles, _)| triangles > 0);
+    let filled = meshes.filter(|&(triangles, _)| !triangles.is_empty());
     Ok(filled
-        .map(|(_, vertices)| vertices.iter().map(|v| v.map(f64::from).into()).collect())
+        .map(|(triangles, vertices)| Mesh {
+            vertices: vertices.iter().map(|v| v.map(f64::from).into()).collect(),
+            triangles: triangles.into(),
+        })
         .collect())
 }

@@ -25,7 +25,7 @@ pub fn body(link: &urdf_rs::Link, meshes: &mut Meshes, problems: &mut Vec<Proble
                 report(Severity::Warning, "a collision shape has no volume and is left out".into())
             }
             Ok(shapes) => colliders
-                .extend(shapes.into_iter().map(|shape| Collider { shape, body_from_shape })),
+                .extend(shapes.into_iter().map(|shape| Collider::new(shape, body_from_shape))),
             Err(cause) => report(Severity::StopsContact, format!("collision mesh {cause}")),
         }
     }

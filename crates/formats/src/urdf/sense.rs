@@ -70,7 +70,7 @@ fn lack(kind: JointKind, subtree: &Inertia) -> Option<&'static str> {
                 + subtree.mass * axis.cross(&subtree.centre).norm_squared();
             (moment <= 0.0).then_some("no inertia about its axis")
         }
-        JointKind::Free => {
+        JointKind::Ball | JointKind::Free => {
             (subtree.principal().0.min() <= 0.0).then_some("no inertia about some axis")
         }
     }

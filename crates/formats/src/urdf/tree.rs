@@ -7,9 +7,9 @@ use urdf_rs::JointType;
 
 use super::document::{Document, Placed, pose_of};
 use super::link;
-use crate::mesh::Meshes;
+use crate::mesh::{Concave, Meshes};
 use crate::{Problem, Rating, Robot, Severity};
-use realgap_model::{Body, Error, Joint, JointKind, Mimic, Result, Vector};
+use realgap_model::{Body, Error, Joint, JointKind, Mimic, Result, Scene, Vector};
 
 type PlacedJoint = Placed<urdf_rs::Joint>;
 
@@ -17,9 +17,9 @@ type PlacedJoint = Placed<urdf_rs::Joint>;
 type Node<'a> = (usize, Option<(usize, &'a PlacedJoint)>);
 
 /// The robot that `document` describes.
-pub fn assemble(document: &Document, path: &Path) -> Result<Robot> {
+pub fn assemble(document: &Document, path: &Path, concave: Concave) -> Result<Robot> {
     let order = parents_first(document, path)?;
-    let mut meshes = Meshes::beside(path);
+    let mut meshes = Meshes::beside(path, concave);
     let (mut bodies, mut ratings, mut problems) = (Vec::<Body>::new(), Vec::new(), Vec::new());
     for &(index, attachment) in &order {
         let link = &document.links[index].element;
@@ -48,7 +48,17 @@ pub fn assemble(document: &Document, path: &Path) -> Result<Robot> {
                 .map_err(|cause| joint_fault(path, placed, cause))?;
         }
     }
-    Ok(Robot { name: document.name.clone(), bodies, ratings, problems })
+    Ok(Robot {
+        name: document.name.clone(),
+        links: (0..bodies.len()).collect(),
+        base: 0,
+        start: bodies.iter().map(Body::rest_state).collect(),
+        setting: Scene { gravity: Vector::new(0.0, 0.0, -9.81), ..Scene::default() },
+        mjcf: None,
+        bodies,
+        ratings,
+        problems,
+    })
 }
 
 fn joint_fault(path: &Path, joint: &PlacedJoint, cause: impl std::fmt::Display) -> Error {
@@ -152,7 +162,14 @@ fn joint(
         report(Severity::Warning, "its effort limit is absent or zero, so it has no rating");
     }
     let rated = |value: f64| (value > 0.0 && value.is_finite()).then_some(value);
-    Ok((converted, Rating { max_effort: rated(limit.effort), max_speed: rated(limit.velocity) }))
+    Ok((
+        converted,
+        Rating {
+            max_effort: rated(limit.effort),
+            max_speed: rated(limit.velocity),
+            ..Rating::default()
+        },
+    ))
 }
 
 /// How the joint of body `follower` is geared to the head of its chain of `<mimic>`s.

@@ -4,6 +4,7 @@ mod axis;
 mod bench;
 mod chart;
 mod diagnosis;
+mod drift;
 mod episodes;
 mod figures;
 mod joints;
@@ -39,6 +40,7 @@ pub fn all(results: &Results) -> svg::Drawn<Vec<Plot>> {
             charts.extend(sweep::charts(topic, scenario, plan, &palette));
         } else {
             charts.extend(ranking::chart(topic, scenario, &palette));
+            charts.extend(drift::chart(topic, scenario, &palette));
             charts.extend(episodes::horizon(topic, scenario, &palette));
             charts.extend(episodes::episodes(topic, scenario, &palette));
             charts.extend(motion::charts(topic, scenario, &palette));

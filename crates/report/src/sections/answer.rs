@@ -5,7 +5,7 @@ use realgap_results::{Command, Measure, Params, ReferenceKind, Results, Scenario
 
 use super::verdict::{by_measure, verdict};
 use super::wording::*;
-use super::{bench, calibration, diagnosis, ranking, sweep, transfer};
+use super::{bench, calibration, diagnosis, drift, ranking, sweep, transfer};
 use crate::document::{Line, Section, Topic};
 use crate::numbers::{amount, cost_ms, fixed, mm, range, significant};
 
@@ -16,6 +16,7 @@ pub fn answer(results: &Results) -> Section {
         None if results.command == Command::Compare => comparison(results, &mut answer),
         None => closest(results, &mut answer),
     }
+    results.scenarios.iter().for_each(|scenario| drift::findings(scenario, &mut answer));
     results.calibration.iter().for_each(|found| calibration::findings(found, &mut answer));
     results.bench.iter().for_each(|found| bench::findings(found, &mut answer));
     results.transfer.iter().for_each(|found| transfer::findings(found, &mut answer));

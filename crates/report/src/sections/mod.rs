@@ -4,6 +4,7 @@ mod answer;
 mod bench;
 mod calibration;
 mod diagnosis;
+mod drift;
 mod joints;
 mod ranking;
 mod sweep;
@@ -15,6 +16,7 @@ use realgap_results::Results;
 
 pub use answer::answer;
 pub use diagnosis::leading_diagnoses;
+pub use drift::from_first;
 pub use transfer::{BASELINES, final_successes};
 pub use wording::*;
 

@@ -17,6 +17,7 @@ pub fn section(index: usize, scenario: &ScenarioResult) -> Section {
         section.text(format!("Cannot be told apart: {}.", group_label(group)));
     }
     section.table("", lines(scenario, &groups));
+    super::drift::tables(scenario, &mut section);
     joints::tables(scenario, &groups, &mut section);
     if !ties.is_empty() {
         section.note("Tied engines share a row, which gives the range of their figures. summary.csv has each.");

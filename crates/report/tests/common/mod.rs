@@ -88,6 +88,7 @@ pub fn run(name: &str, body: &str) -> Results {
         joints: Vec::new(),
         joint_times: Vec::new(),
         episodes: Vec::new(),
+        drifts: Vec::new(),
         replay_times: times.clone(),
         times,
         figures: vec![

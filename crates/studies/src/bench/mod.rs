@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use realgap_engines::{Engine, Simulation, World, instruction_set};
 use realgap_gap::{Candidate, Detail, Study};
-use realgap_model::{Parameter, Progress, Result, Value, Values, overridden, require};
+use realgap_model::{Feature, Parameter, Progress, Result, Value, Values, overridden, require};
 use realgap_results::{Bench, Command, Mode, Params, Results, Speed};
 
 use lap::{Lap, YARDSTICK, median, on_threads};
@@ -43,6 +43,9 @@ impl Engine for OneLane {
     fn parameters(&self) -> Vec<Parameter> {
         self.0.parameters()
     }
+    fn features(&self) -> &[Feature] {
+        self.0.features()
+    }
     fn has_servos(&self) -> bool {
         self.0.has_servos()
     }
@@ -74,6 +77,7 @@ impl Contender<'_> {
         let setups = Vec::from_iter((0..worlds).map(|lane| {
             let mut setup = self.study.setup(&values);
             let scene = &mut setup.experiments[0].scene;
+            scene.contact_laws_mut().for_each(|law| law.friction[0] *= 1.0 - 0.05 * lane as f64);
             let materials = scene.pair_materials.values_mut().chain([&mut scene.material]);
             materials.for_each(|material| material.friction *= 1.0 - 0.05 * lane as f64);
             setup

@@ -133,6 +133,7 @@ impl Comparison {
             joint_times: Vec::new(),
             episodes: Vec::new(),
             rows: Vec::new(),
+            drifts: Vec::new(),
             replay_times: Vec::new(),
             figures: Vec::new(),
             notes,

@@ -35,6 +35,8 @@ pub struct LogTemplate {
     pub model: String,
     pub joints: Vec<String>,
     pub is_driven: bool,
+    /// Whether a floating base is to be fixed.
+    pub holds_base: bool,
     /// A log of commands for all runs, and what it holds.
     pub commands: Option<(String, Quantity)>,
     /// Each tracked link, and its name in the recordings.
@@ -169,9 +171,12 @@ impl Display for LogTemplate {
         writeln!(f, "\n[robot]\nmodel = {}", quoted(&self.model))?;
         writeln!(
             f,
-            "# The joints that move. Any other is locked.\njoints = {}",
+            "# The joints that move. Any other is locked, unless an MJCF file has it as passive.\njoints = {}",
             list(&self.joints)
         )?;
+        if self.holds_base {
+            writeln!(f, "floating = false")?;
+        }
         if self.is_driven {
             self.write_controller(f)?;
         }

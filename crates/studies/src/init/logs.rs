@@ -5,7 +5,7 @@ use std::path::Path;
 use realgap_engines::Catalogue;
 use realgap_formats::Robot;
 use realgap_gap::{Detail, Selection, Study};
-use realgap_model::{Error, Quantity, Result, Scene, Values, Vector, require};
+use realgap_model::{Error, Quantity, Result, Values, require};
 use realgap_recordings::{ColumnMap, Field, JointLog, read_log};
 use realgap_scenarios::{Library, Scenario, Scoring, leading_joints};
 
@@ -115,13 +115,22 @@ impl Draft {
         let score = self.score.unwrap_or_else(|| {
             usual_scoring(&joints, is_commanded || commands.is_some(), &mut notes)
         });
+        let tracks = self.tracks(&found.files[0], robot);
+        let holds_base = tracks.is_empty()
+            && robot.bodies[robot.base].joint.kind == realgap_model::JointKind::Free;
+        if holds_base {
+            notes.push(
+                "The logs have no pose of the floating base, so it is held where it starts.".into(),
+            );
+        }
         let mut template = LogTemplate {
+            holds_base,
             name: self.name()?,
             model: seen_from(&self.folder, &self.model)?,
             joints: joints.iter().map(|own| own.name.clone()).collect(),
             is_driven: (is_commanded || commands.is_some()) && score != Scoring::Torque,
             commands: commands.map(|file| (file, self.quantity.unwrap_or_default())),
-            tracks: self.tracks(&found.files[0], robot),
+            tracks,
             quantities: Quantity::ALL
                 .into_iter()
                 .filter(|&q| joints.iter().any(|own| has(own, Field::Measured(q))))
@@ -170,11 +179,7 @@ impl Draft {
         joints: &[LoggedJoint],
         template: &mut LogTemplate,
     ) -> Result<()> {
-        let scene = Scene {
-            bodies: robot.bodies.clone(),
-            gravity: -Vector::z() * 9.81,
-            ..Scene::default()
-        };
+        let scene = robot.scene();
         let inertias = inertias(&scene, &log.times, joints);
         let damped = |bandwidth: f64| {
             Vec::from_iter(
@@ -190,6 +195,8 @@ impl Draft {
             let kp = Some(own[0]).filter(|kp| *kp > 0.0).unwrap_or(usual[0]);
             *own = [kp, Some(own[1]).filter(|kd| *kd > 0.0).unwrap_or(0.2 * (kp * inertia).sqrt())];
         }
+        let of_model = Vec::from_iter(joints.iter().map(|own| robot.ratings[own.body].gains));
+        let of_model = of_model.iter().all(|own| own[0] > 0.0).then_some(of_model);
         let gains_of = |values: &Vec<[f64; 2]>| {
             let of_joint = joints.iter().zip(values).flat_map(|(joint, own)| {
                 let wanted =
@@ -208,7 +215,11 @@ impl Draft {
             Vec::from_iter(of_joint)
         };
         let sets = Vec::from_iter(
-            [estimates].into_iter().chain(BANDWIDTHS.map(damped)).map(|own| gains_of(&own)),
+            of_model
+                .into_iter()
+                .chain([estimates])
+                .chain(BANDWIDTHS.map(damped))
+                .map(|own| gains_of(&own)),
         );
         let values = |set: &Vec<Gain>| {
             Values::from_iter(set.iter().map(|own| (own.name(), own.value.into())))

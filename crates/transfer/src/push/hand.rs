@@ -61,7 +61,7 @@ impl Hand {
             jacobian[motor] = match scene.bodies[link].joint.kind {
                 JointKind::Revolute(axis) => (world_from_link * axis).cross(&lever),
                 JointKind::Prismatic(axis) => world_from_link * axis,
-                JointKind::Fixed | JointKind::Free => Vector::zeros(),
+                JointKind::Fixed | JointKind::Ball | JointKind::Free => Vector::zeros(),
             };
         }
         Tip { position, jacobian }

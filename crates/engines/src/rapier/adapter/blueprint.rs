@@ -6,8 +6,9 @@
 use nalgebra::Translation3;
 use realgap_model::{self as model, BodyMotion, Error, JointKind, Result, Scene, Shape};
 
-use super::contacts::PairRules;
+use super::contacts::{PairRules, margin};
 use super::convert::{pose, real, rotation, vector};
+use super::ellipsoid::Ellipsoid;
 use super::rapier::prelude::*;
 use crate::World;
 use crate::armature::lumped_inertias;
@@ -36,7 +37,7 @@ pub struct Blueprint {
     /// One for each body of the scene.
     pub mounts: Vec<Mount>,
     dt: f64,
-    /// Each with its link. A collider's user data is the index of its body in the scene.
+    /// Each with its link. A collider's user data says which of the scene's it is.
     colliders: Vec<(Option<usize>, Collider)>,
 }
 
@@ -45,7 +46,7 @@ impl Blueprint {
         let scene = world.scene;
         let impulse = settings.articulation == Articulation::Impulse;
         let inertias = if impulse { lumped_inertias(scene)? } else { scene.welded_inertias() };
-        let rules = PairRules::new(scene, settings.friction_combine);
+        let rules = PairRules::new(scene, settings.friction_combine)?;
         let (mut links, mut mounts, mut colliders) = (Vec::new(), Vec::<Mount>::new(), Vec::new());
         for (index, (body, inertia)) in scene.bodies.iter().zip(inertias).enumerate() {
             let mount = if body.joint.kind == JointKind::Fixed {
@@ -79,7 +80,7 @@ impl Blueprint {
                     link_from_body: Translation3::from(-inertia.centre).into(),
                 }
             };
-            for collider in &body.colliders {
+            for (number, collider) in body.colliders.iter().enumerate() {
                 let (shape, shape_from_rapier) = shape(&collider.shape).ok_or_else(|| {
                     Error::Unsupported(format!("the degenerate hull of `{}`", body.name))
                 })?;
@@ -88,7 +89,8 @@ impl Blueprint {
                         &(mount.link_from_body * collider.body_from_shape * shape_from_rapier),
                     ))
                     .density(0.0)
-                    .user_data(index as u128);
+                    .contact_skin(real(margin(collider)))
+                    .user_data((number as u128) << 64 | index as u128);
                 colliders.push((mount.link, rules.apply(placed, body.part).build()));
             }
             mounts.push(mount);
@@ -129,7 +131,12 @@ impl Blueprint {
         let spring = |frequency| {
             SpringCoefficients::new(real(frequency), real(settings.contact_damping_ratio))
         };
-        let jointed = self.scene.bodies.iter().any(|body| body.joint.kind.has_axis());
+        let jointed = self
+            .scene
+            .bodies
+            .iter()
+            .any(|body| body.joint.kind.has_axis() || body.joint.kind == JointKind::Ball)
+            || !self.scene.loops.is_empty();
         IntegrationParameters {
             dt: real(self.dt),
             min_ccd_dt: real(self.dt / 100.0),
@@ -186,6 +193,7 @@ fn shape(shape: &Shape) -> Option<(SharedShape, model::Pose)> {
                 SharedShape::cuboid(core.x, core.y, core.z)
             }
         }
+        Shape::Ellipsoid { radii } => SharedShape::new(Ellipsoid(vector(&radii))),
         Shape::Sphere { radius } => SharedShape::ball(real(radius)),
         Shape::Capsule { half_length, radius } => {
             SharedShape::capsule_z(real(half_length), real(radius))

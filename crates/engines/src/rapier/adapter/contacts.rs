@@ -1,6 +1,6 @@
 //! Which parts touch and with what material, and the impulses that Rapier found between them.
 
-use realgap_model::{self as model, Material, Scene};
+use realgap_model::{self as model, Error, Material, Result, Scene, ShapePair};
 
 use super::convert::{model_real, model_vector, real};
 use super::rapier::prelude::*;
@@ -17,24 +17,44 @@ pub struct PairRules {
     combine: CoefficientCombineRule,
     /// The parts that could hit themselves, in the order of their collision groups.
     jointed_parts: Vec<usize>,
+    /// Whether shapes of one part touch, so that every pair goes through the hooks.
+    is_by_shape: bool,
+}
+
+/// How far a shape's own law lets contact begin from it, in m.
+pub fn margin(collider: &model::Collider) -> f64 {
+    collider.surface.and_then(|own| own.law).map_or(0.0, |law| law.margin)
 }
 
 /// The hooks that [`PairRules`] asks for.
 pub struct Hooks<'a>(pub &'a Scene, pub &'a PairRules);
 
 impl PairRules {
-    pub fn new(scene: &Scene, combine: Combine) -> Self {
+    pub fn new(scene: &Scene, combine: Combine) -> Result<Self> {
+        for (shapes, law) in &scene.shape_pairs {
+            if law.margin
+                != shapes
+                    .iter()
+                    .map(|&(body, own)| margin(&scene.bodies[body].colliders[own]))
+                    .sum::<f64>()
+            {
+                return Err(Error::Unsupported("a pair of shapes with a margin of its own".into()));
+            }
+        }
+        let is_by_shape = scene.touching_within_parts().next().is_some();
         let mut materials =
             touching_parts(scene).into_iter().map(|(a, b)| scene.material_between(a, b));
         let first = materials.next().unwrap_or(scene.material);
-        Self {
-            only_material: materials.all(|material| material == first).then_some(first),
+        Ok(Self {
+            is_by_shape,
+            only_material: (!is_by_shape && materials.all(|material| material == first))
+                .then_some(first),
             combine: match combine {
                 Combine::Average => CoefficientCombineRule::Average,
                 Combine::Multiply => CoefficientCombineRule::Multiply,
             },
             jointed_parts: jointed_parts(scene),
-        }
+        })
     }
 
     /// Gives a collider of `part` its material, collision group and hooks.
@@ -42,7 +62,9 @@ impl PairRules {
         let mut hooks = ActiveHooks::empty();
         hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, self.only_material.is_none());
         let mut groups = InteractionGroups::all();
-        if let Ok(rank) = self.jointed_parts.binary_search(&part) {
+        if self.is_by_shape {
+            hooks |= ActiveHooks::FILTER_CONTACT_PAIRS;
+        } else if let Ok(rank) = self.jointed_parts.binary_search(&part) {
             match 1_u32.checked_shl(rank as u32).map(Group::from_bits_retain) {
                 Some(own) => groups = groups.with_memberships(own).with_filter(!own),
                 None => hooks |= ActiveHooks::FILTER_CONTACT_PAIRS,
@@ -60,20 +82,25 @@ impl PairRules {
 }
 
 impl Hooks<'_> {
-    fn parts(&self, colliders: &ColliderSet, pair: [ColliderHandle; 2]) -> [usize; 2] {
-        bodies_of(colliders, pair).map(|body| self.0.bodies[body].part)
+    fn pair(&self, colliders: &ColliderSet, pair: [ColliderHandle; 2]) -> Option<ShapePair> {
+        let [a, b] = pair
+            .map(|own| colliders[own].user_data)
+            .map(|data| (data as usize, (data >> 64) as usize));
+        self.0.shape_pair(a, b)
     }
 }
 
 impl PhysicsHooks for Hooks<'_> {
     fn filter_contact_pair(&self, pair: &PairFilterContext) -> Option<SolverFlags> {
-        let [a, b] = self.parts(pair.colliders, [pair.collider1, pair.collider2]);
-        (a != b).then(SolverFlags::default)
+        self.pair(pair.colliders, [pair.collider1, pair.collider2]).map(|_| SolverFlags::default())
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
-        let [a, b] = self.parts(pair.colliders, [pair.collider1, pair.collider2]);
-        let material = self.0.material_between(a, b);
+        let Some(ShapePair { material, .. }) =
+            self.pair(pair.colliders, [pair.collider1, pair.collider2])
+        else {
+            return;
+        };
         let (friction, rule) = (real(material.friction), self.1.combine);
         if let Some(manifold) = pair.rigid_mut() {
             *manifold.friction = CoefficientCombineRule::combine(friction, friction, rule, rule);

@@ -1,11 +1,11 @@
-//! Revolute and prismatic joints with their motors, as multibody joints or as impulse joints.
+//! Joints with their motors, as multibody joints or as impulse joints.
 
 use std::f64::consts::{PI, TAU};
 
-use realgap_model::{self as model, Drive, Feedback, JointKind, State};
+use realgap_model::{self as model, Drive, Feedback, JointKind, JointState, State};
 
 use super::blueprint::{Blueprint, Mount};
-use super::convert::{model_real, pose, real, vector};
+use super::convert::{model_pose, model_real, model_vector, pose, real, vector};
 use super::rapier::prelude::*;
 use crate::rapier::settings::Articulation;
 
@@ -15,6 +15,8 @@ const UNREACHABLE_SPEED: Real = 1e9;
 const RIGID_GAIN: Real = 1e12;
 /// The least gain of the motor that stands for a servo, in N·m·s/rad.
 const MIN_SERVO_DAMPING: f64 = 1e-6;
+/// The greatest stiffness of the spring that stands for a constant effort, in N·m/rad.
+const WEAK_SPRING: f64 = 1e-3;
 /// An impulse joint measures its angle within one turn, so it is shown only the part of its range
 /// that lies within this many rad of its position.
 const LIMIT_WINDOW: f64 = 2.0;
@@ -54,6 +56,9 @@ pub fn connect(
             }
             JointKind::Prismatic(along) => {
                 (along, JointAxis::LinX, JointAxesMask::LOCKED_PRISMATIC_AXES)
+            }
+            JointKind::Ball => {
+                (model::Vector::x(), JointAxis::AngX, JointAxesMask::LOCKED_SPHERICAL_AXES)
             }
             _ => continue,
         };
@@ -111,11 +116,41 @@ pub fn connect(
         };
         joints[link.body] = Some(Joint { handle, axis, limits });
     }
+    close_loops(blueprint, world, links);
     match settings.articulation {
         Articulation::Multibody => start_multibodies(blueprint, world, &joints, start),
         Articulation::Impulse => joints.iter_mut().flatten().for_each(|joint| joint.follow(world)),
     }
     joints
+}
+
+/// Closes each loop with an impulse joint.
+fn close_loops(blueprint: &Blueprint, world: &mut PhysicsWorld, links: &[RigidBodyHandle]) {
+    for own in &blueprint.scene.loops {
+        let mounts = own.bodies.map(|body| blueprint.mounts[body]);
+        if mounts[0].link == mounts[1].link {
+            continue;
+        }
+        let [first, second] = mounts.map(|mount| {
+            mount
+                .link
+                .map_or_else(|| world.insert_body(RigidBodyBuilder::fixed()), |link| links[link])
+        });
+        let frames = [0, 1].map(|k| pose(&(mounts[k].link_from_body * own.body_from_frames[k])));
+        let locked = if own.is_weld {
+            JointAxesMask::LOCKED_FIXED_AXES
+        } else {
+            JointAxesMask::LOCKED_SPHERICAL_AXES
+        };
+        world.insert_impulse_joint(
+            first,
+            second,
+            GenericJointBuilder::new(locked)
+                .local_frame1(frames[0])
+                .local_frame2(frames[1])
+                .build(),
+        );
+    }
 }
 
 /// Gives a joint a motor that opposes its velocity.
@@ -165,14 +200,21 @@ fn start_multibodies(
                 tree.damping_mut().rows_mut(0, 6).fill(0.0);
             }
         }
-        let (position, velocity) = start[index].axis();
-        let link = tree.link_mut(id).expect("an inserted link");
-        link.joint.apply_displacement(&[real(position)]);
-        let freedom = link.assembly_id();
-        tree.generalized_velocity_mut()[freedom] = real(velocity);
-        tree.armature_mut()[freedom] = real(body.joint.armature);
-        tree.damping_mut()[freedom] = real(damping(blueprint, &body.joint));
-        tree.frictions_mut()[freedom] = real(body.joint.friction);
+        let (positions, velocities) = match start[index] {
+            // Rapier has a ball's spin in its parent's frame.
+            JointState::Ball { rotation, spin } => (rotation.scaled_axis(), rotation * spin),
+            other => (model::Vector::x() * other.axis().0, model::Vector::x() * other.axis().1),
+        };
+        let (link, count) =
+            (tree.link_mut(id).expect("an inserted link"), body.joint.kind.freedoms());
+        link.joint.apply_displacement(&vector(&positions).to_array()[..count]);
+        link.joint.set_spring(axis, real(body.joint.stiffness), real(body.joint.spring_rest));
+        for (freedom, velocity) in (link.assembly_id()..).zip(&velocities).take(count) {
+            tree.generalized_velocity_mut()[freedom] = real(*velocity);
+            tree.armature_mut()[freedom] = real(body.joint.armature);
+            tree.damping_mut()[freedom] = real(damping(blueprint, &body.joint));
+            tree.frictions_mut()[freedom] = real(body.joint.friction);
+        }
         if let Some((mimic, leader, leader_axis)) = leader {
             tree.add_dof_coupling(MultibodyDofCoupling {
                 link1: leader,
@@ -213,7 +255,8 @@ impl Joint {
     }
 
     /// Sets a servo's command for the next step. Its law u − k q − d v is that of a velocity motor
-    /// with the gain d and the target (u − k q) / d.
+    /// with the gain d and the target (u − k q) / d. Rapier clips such a target at a joint's limits,
+    /// so where it can, a weak spring with a far rest position exerts u − k q instead.
     pub fn command_servo(
         &self,
         world: &mut PhysicsWorld,
@@ -222,10 +265,31 @@ impl Joint {
         command: f64,
     ) {
         let gain = servo.damping.max(MIN_SERVO_DAMPING);
-        let target = (command - servo.stiffness * self.state(world).0) / gain;
+        let position = self.state(world).0;
+        let effort = command - servo.stiffness * position;
+        let wraps = matches!(self.handle, Handle::Impulse { .. }) && self.axis == JointAxis::AngX;
+        let dt = model_real(world.integration_parameters.dt)
+            / world.integration_parameters.num_solver_iterations as f64;
         let drive = self.motor(world);
-        (drive.target_vel, drive.damping) = (real(target), real(gain));
+        if wraps {
+            (drive.target_vel, drive.damping) = (real(effort / gain), real(gain));
+        } else {
+            // The spring is implicit, which adds its stiffness × dt to the damping.
+            let stiffness = (0.5 * gain / dt).min(WEAK_SPRING);
+            (drive.stiffness, drive.damping) = (real(stiffness), real(gain - stiffness * dt));
+            drive.target_pos = real(position + effort / stiffness);
+        }
         drive.max_force = real(motor.max_effort);
+    }
+
+    /// Its state, if it is a ball joint.
+    pub fn ball_state(&self, world: &PhysicsWorld) -> Option<JointState> {
+        let Handle::Multibody(handle) = self.handle else { return None };
+        let (tree, id) = world.multibody_joints.get(handle)?;
+        let link = tree.link(id).filter(|link| link.joint.ndofs() == 3)?;
+        let rotation = model_pose(&Pose::from_rotation(link.joint.joint_rot())).rotation;
+        let spin = model_vector(Vector::from_slice(tree.joint_velocity(link).as_slice()));
+        Some(JointState::Ball { rotation, spin: rotation.inverse() * spin })
     }
 
     /// Position and velocity.

@@ -210,7 +210,9 @@ impl Simulation for RapierSimulation {
         for (link, &handle) in self.blueprint.links.iter().zip(&self.run.links) {
             if let Some(joint) = &self.run.joints[link.body] {
                 let (position, velocity) = joint.state(&self.run.world);
-                state[link.body] = JointState::Axis { position, velocity };
+                state[link.body] = joint
+                    .ball_state(&self.run.world)
+                    .unwrap_or(JointState::Axis { position, velocity });
             } else if scene.bodies[link.body].joint.kind == JointKind::Free {
                 state[link.body] = JointState::Free(self.free_motion(link.body, handle));
             }

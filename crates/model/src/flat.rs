@@ -1,8 +1,9 @@
-//! A state as the flat numbers of the protocol: all positions, then all velocities.
+//! A state as flat numbers, in the order of MuJoCo and of the worker protocol.
 
+use crate::{BodyMotion, JointState, Pose, Rotation, Vector};
 use nalgebra::Quaternion;
-use realgap_model::{BodyMotion, JointState, Pose, Rotation, Vector};
 
+/// x y z, then w x y z.
 pub fn pose_numbers(pose: &Pose) -> [f64; 7] {
     let (at, turn) = (&pose.translation, &pose.rotation);
     [at.x, at.y, at.z, turn.w, turn.i, turn.j, turn.k]
@@ -10,8 +11,13 @@ pub fn pose_numbers(pose: &Pose) -> [f64; 7] {
 
 /// The pose at the start of `numbers`.
 pub fn read_pose(numbers: &[f64]) -> Pose {
-    let turn = Quaternion::from_parts(numbers[3], read_vector(&numbers[4..]));
-    Pose::from_parts(read_vector(numbers).into(), Rotation::new_normalize(turn))
+    Pose::from_parts(read_vector(numbers).into(), read_rotation(&numbers[3..]))
+}
+
+/// A quaternion of all zeros is no turn.
+fn read_rotation(numbers: &[f64]) -> Rotation {
+    Rotation::try_new(Quaternion::from_parts(numbers[0], read_vector(&numbers[1..])), 0.0)
+        .unwrap_or_default()
 }
 
 /// The vector at the start of `numbers`.
@@ -21,7 +27,7 @@ pub fn read_vector(numbers: &[f64]) -> Vector {
 
 /// The positions and the velocities of a state, as flat lists. A revolute or prismatic joint has one
 /// of each. A free body has x y z and w x y z, and its linear velocity in the world frame followed by
-/// its angular velocity in its own.
+/// its angular velocity in its own. A ball joint has w x y z, and its spin.
 pub fn flatten(state: &[JointState]) -> (Vec<f64>, Vec<f64>) {
     let (mut positions, mut velocities) = (Vec::new(), Vec::new());
     for joint in state {
@@ -30,6 +36,10 @@ pub fn flatten(state: &[JointState]) -> (Vec<f64>, Vec<f64>) {
             JointState::Axis { position, velocity } => {
                 positions.push(position);
                 velocities.push(velocity);
+            }
+            JointState::Ball { rotation: turn, spin } => {
+                positions.extend([turn.w, turn.i, turn.j, turn.k]);
+                velocities.extend(&spin);
             }
             JointState::Free(BodyMotion { world_from_body, linear, angular }) => {
                 positions.extend(pose_numbers(&world_from_body));
@@ -50,6 +60,10 @@ pub fn unflatten(mut positions: &[f64], mut velocities: &[f64], state: &mut [Joi
             JointState::Axis { position, velocity } => {
                 (*position, *velocity) = (positions[0], velocities[0]);
                 (1, 1)
+            }
+            JointState::Ball { rotation, spin } => {
+                (*rotation, *spin) = (read_rotation(positions), read_vector(velocities));
+                (4, 3)
             }
             JointState::Free(motion) => {
                 let world_from_body = read_pose(positions);

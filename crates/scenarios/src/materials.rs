@@ -1,0 +1,88 @@
+//! The parameters of friction and restitution.
+
+use std::fmt;
+
+use realgap_model::{Binder, Cause, JointKind, Material, Prior, Scene, Spec};
+
+/// With more parts than this, pairs of them have no parameters of their own.
+const MAX_NAMED_PARTS: usize = 32;
+const MAX_FRICTION: f64 = 10.0;
+
+/// The friction of a model's shape with the highest priority, which is that of its feet or its pads.
+fn leading_friction(scene: &Scene) -> Option<f64> {
+    let surfaces =
+        scene.bodies.iter().flat_map(|body| &body.colliders).filter_map(|own| own.surface);
+    let ranked = surfaces.filter_map(|own| Some((own.priority, own.law?.friction[0])));
+    let leading =
+        ranked.filter(|own| own.1 > 0.0).max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    leading.map(|own| own.1.min(MAX_FRICTION))
+}
+
+/// A model's own frictions keep their ratios, with the leading one at `friction`.
+fn bind_laws(binder: &mut Binder, scene: &mut Scene, leading: f64) {
+    let sliding = scene.material.friction / leading;
+    let spec = Spec::new([0.0, 100.0], "", "scales the model's spinning and rolling friction");
+    let rolling = binder.number(
+        "rolling_friction_scale",
+        1.0,
+        spec.fits(Cause::Contact, Prior::LogNormal(3.0)),
+    );
+    for law in scene.contact_laws_mut() {
+        law.friction
+            .iter_mut()
+            .zip([sliding, rolling, rolling])
+            .for_each(|(own, scale)| *own *= scale);
+    }
+}
+
+pub fn bind_materials(binder: &mut Binder, scene: &mut Scene) {
+    let bind = |binder: &mut Binder, pair: Option<[&str; 2]>, default: Material| {
+        let suffix = fmt::from_fn(|f| pair.map_or(Ok(()), |[a, b]| write!(f, ".{a}.{b}")));
+        let of = if pair.is_some() { "this pair" } else { "every pair" };
+        let (slides, bounces) =
+            (format_args!("Coulomb's μ of {of}"), format_args!("the bounce of {of}"));
+        let friction =
+            Spec::new([0.0, MAX_FRICTION], "", slides).fits(Cause::Contact, Prior::LogNormal(1.6));
+        let restitution =
+            Spec::new([0.0, 1.0], "", bounces).fits(Cause::Contact, Prior::Normal(0.1));
+        Material {
+            friction: binder.number(format_args!("friction{suffix}"), default.friction, friction),
+            restitution: binder.number(
+                format_args!("restitution{suffix}"),
+                default.restitution,
+                restitution,
+            ),
+        }
+    };
+    let leading = leading_friction(scene);
+    scene.material =
+        bind(binder, None, Material { friction: leading.unwrap_or(0.5), restitution: 0.0 });
+    if let Some(leading) = leading {
+        bind_laws(binder, scene, leading);
+    }
+    // Each part's name, number, and whether any of it can move, in alphabetical order.
+    let mut parts: Vec<(&str, usize, bool)> = Vec::new();
+    for body in &scene.bodies {
+        let moves = body.joint.kind != JointKind::Fixed;
+        match parts.last_mut().filter(|last| last.1 == body.part) {
+            Some(last) => last.2 |= moves,
+            None => {
+                parts.push((if body.part == 0 { "robot" } else { &body.name }, body.part, moves))
+            }
+        }
+    }
+    if parts.len() > MAX_NAMED_PARTS {
+        return;
+    }
+    parts.sort_unstable();
+    for (index, first) in parts.iter().enumerate() {
+        for second in parts[index + 1..].iter().filter(|second| first.2 || second.2) {
+            let material = bind(binder, Some([first.0, second.0]), scene.material);
+            if material != scene.material {
+                scene
+                    .pair_materials
+                    .insert((first.1.min(second.1), first.1.max(second.1)), material);
+            }
+        }
+    }
+}
