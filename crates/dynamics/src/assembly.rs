@@ -24,8 +24,8 @@ pub enum Slot {
     Row(usize),
     /// The contact of this number.
     Contact(usize),
-    /// Its friction against turning about one of its axes.
-    Moment(usize, usize),
+    /// Friction against spinning or rolling, whose impulse is not kept.
+    Moment,
 }
 
 pub struct Assembly<T> {
@@ -297,14 +297,14 @@ impl<T: Real> Assembly<T> {
         // These are limited by the normal impulse of the last step.
         for (axis, direction) in axes.columns().into_iter().enumerate() {
             let Some(row) = Row::rubbing(law.turning[axis] * impulse.z) else { continue };
-            let mut block = self.row_block(&row, direction.dot(contact.moment));
+            let mut block = self.row_block(&row, zero);
             let about = Mat3 {
                 x: Vec3::repeat(zero),
                 y: Vec3::repeat(zero),
                 z: direction.only(row.active),
             };
             self.add_sides(stage, pair, &about, None, &mut block);
-            self.finish_block(block, Slot::Moment(number, axis));
+            self.finish_block(block, Slot::Moment);
         }
     }
 

@@ -30,6 +30,8 @@ pub struct Stepper<T: Real> {
     pub tally: Tally<T>,
     pub dt: f64,
     islands: Islands,
+    /// Whether a model file gives any pair a law.
+    has_laws: bool,
     assembly: Assembly<T>,
     pub motors: Vec<MotorMemory<T>>,
     tendons: Vec<Stretch<T>>,
@@ -44,8 +46,8 @@ impl<T: Real> Stepper<T> {
         let mechanism = Mechanism::new(zero, scenes);
         let collision = Collision::new(&mechanism, scenes)?;
         let most_contacts = collision.contacts.capacity();
-        let turns = collision.pairs.iter().any(|pair| pair.law.is_some());
-        let assembly = Assembly::new(&mechanism, most_contacts * if turns { 4 } else { 1 }, dt);
+        let has_laws = collision.pairs.iter().any(|pair| pair.law.is_some());
+        let assembly = Assembly::new(&mechanism, most_contacts * if has_laws { 4 } else { 1 }, dt);
         let stretches = mechanism.trees.iter().flat_map(|tree| {
             vec![
                 Stretch { length: zero, gradient: vec![zero; tree.dofs.len()] };
@@ -66,6 +68,7 @@ impl<T: Real> Stepper<T> {
                 &assembly.problem,
             ),
             dt,
+            has_laws,
             assembly,
             solver,
             collision,
@@ -220,20 +223,15 @@ impl<T: Real> Stepper<T> {
     fn remember_impulses(&mut self, island: usize) {
         let (Assembly { problem, slots, .. }, zero) = (&self.assembly, self.mechanism.zero);
         let Collision { contacts, pairs, .. } = &mut self.collision;
-        for number in self.islands.contacts(island) {
+        // Only a contact with a law of its own can be without a block.
+        for number in self.islands.contacts(island).take_while(|_| self.has_laws) {
             let contact = &mut contacts[number];
-            (contact.impulse, contact.moment, contact.rebound) =
-                (Vec3::repeat(zero), Vec3::repeat(zero), zero);
+            (contact.impulse, contact.rebound) = (Vec3::repeat(zero), zero);
         }
         for (slot, block) in slots.iter().zip(&problem.blocks) {
             match *slot {
                 Slot::Row(row) => self.impulses[1][row] = block.impulse.z,
-                Slot::Moment(number, axis) => {
-                    let contact = &mut contacts[number];
-                    contact.moment += (Mat3::around(contact.normal).columns()[axis]
-                        * block.impulse.z)
-                        .only(contact.active);
-                }
+                Slot::Moment => {}
                 Slot::Contact(number) => {
                     let contact = &mut contacts[number];
                     contact.impulse =

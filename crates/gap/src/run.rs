@@ -222,10 +222,7 @@ fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> 
     let (mut paths, frames) = (std::mem::take(&mut first.paths), std::mem::take(&mut first.joints));
     let (replayed, zero) = (paths.split_off(study.tracks()), first.zero.unwrap_or(0.0));
     if row.status == Status::Ok {
-        // A probe's many bodies are summed up by their drift.
-        if !study.scenario.is_probe {
-            row.series = study.series(&simulated);
-        }
+        row.series = study.series(&simulated);
         row.joint_series = study.joint_series(&simulated);
         row.horizon = study.horizon(&simulated);
         row.cost = study.cost(engine, &setup, &simulated);

@@ -63,7 +63,13 @@ impl Study {
                         change.abs() < AMPLIFIED * figure.scale * figure.per_si
                     })
                 };
-                !simulated.perturbed.iter().all(|own| own.as_ref().is_some_and(is_smooth))
+                let is_sensitive =
+                    !simulated.perturbed.iter().all(|own| own.as_ref().is_some_and(is_smooth));
+                // With one run, so small a spread would pass for the whole interval.
+                if !is_sensitive && self.reference.runs == 1 {
+                    simulated.perturbed.clear();
+                }
+                is_sensitive
             });
         }
         all

@@ -80,11 +80,12 @@ function startReplay(root) {
     const [row, time] = [data.rows[choice.selectedIndex], data.times[0] + share * span];
     scene.draw(row, time, focus.selectedIndex - 1);
     drawErrors(plot, data, row, share);
-    const errors = data.bodies.map(({ name }, body) => {
+    const errors = data.bodies.flatMap(({ name }, body) => {
+      if (row.errors[body].every((error) => error === null)) return [];
       const error = row.errors[body][indexAt(data.times, time)];
       return `${name} ${error == null ? "not compared" : `${+error.toPrecision(3)} mm`}`;
     });
-    readout.textContent = `At ${time.toFixed(2)} s: ${errors.join(", ")}`;
+    readout.textContent = `At ${time.toFixed(2)} s${errors.length ? ": " : ""}${errors.join(", ")}`;
   }
 
   function pause() {

@@ -10,6 +10,9 @@ use crate::joint_loads::Load;
 use crate::mounting;
 use crate::names::{find_by_name, leading_joints, require_distinct};
 
+/// `realgap inspect` lists the rest.
+const MAX_SHOWN_PROBLEMS: usize = 10;
+
 /// A revolute or prismatic joint of a scenario's robot.
 #[derive(Clone, Debug)]
 pub struct ScenarioJoint {
@@ -73,7 +76,9 @@ impl Rig {
                 || (can_be_touched && severity == Severity::StopsContact)
         };
         let stoppers = robot.problems.iter().filter(|own| stops(own.severity));
-        let stoppers = Vec::from_iter(stoppers.map(|own| &own.message[..])).join("\n  ");
+        let stoppers =
+            Vec::from_iter(stoppers.map(|own| &own.message[..]).take(MAX_SHOWN_PROBLEMS))
+                .join("\n  ");
         require(stoppers.is_empty(), format!("its robot cannot be simulated:\n  {stoppers}"))?;
 
         let known = leading_joints(&robot);

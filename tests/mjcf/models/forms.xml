@@ -19,7 +19,7 @@
     <site name="hook" pos="0.1 0 1.4"/>
     <body name="gimbal" pos="0 0 1" axisangle="1 2 3 40" childclass="thin" gravcomp="0.5">
       <joint name="yaw" pos="0.05 0 0.02" ref="25" range="-90 90"/>
-      <joint name="reach" type="slide" axis="1 0 0" ref="0.1" stiffness="300" springref="0.12"/>
+      <joint name="reach" type="slide" axis="1 0 0" ref="0.1" springdamper="0.08 0.5" springref="0.12"/>
       <joint name="tilt" class="leaning" pos="0 0.03 0"/>
       <geom/>
       <geom class="leaning" pos="0.1 0 0"/>

@@ -18,8 +18,6 @@ pub struct ContactPoint<T: Real> {
     pub gap: T,
     /// On the second shape, in the world frame, in N·s.
     pub impulse: Vec3<T>,
-    /// Of spinning and rolling friction, likewise, in N·m·s.
-    pub moment: Vec3<T>,
     /// The speed, in m/s, at which the surfaces must part in the next step.
     pub rebound: T,
 }
@@ -68,7 +66,7 @@ impl<T: Real> Found<'_, T> {
             normal,
             gap,
             impulse,
-            moment: impulse,
+
             rebound: zero,
         });
     }

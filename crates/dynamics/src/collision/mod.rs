@@ -152,7 +152,7 @@ impl<T: Real> Collision<T> {
         for contact in &mut self.previous {
             (contact.impulse, contact.rebound) =
                 (contact.impulse.only(kept), contact.rebound.only(kept));
-            contact.moment = contact.moment.only(kept);
+
             contact.active = contact.active & kept;
         }
         for link in &mut self.travel {
@@ -229,8 +229,7 @@ impl<T: Real> Collision<T> {
                 && old.key <= contact.key
             {
                 if old.key == contact.key {
-                    (contact.impulse, contact.moment, contact.rebound) =
-                        (old.impulse, old.moment, old.rebound);
+                    (contact.impulse, contact.rebound) = (old.impulse, old.rebound);
                 }
                 older = rest;
             }

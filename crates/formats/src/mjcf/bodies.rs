@@ -35,6 +35,8 @@ pub struct Draft<'a> {
     pub links: Vec<usize>,
     /// For each body, the range of all actuators' effort on its joint.
     pub effort_ranges: Vec<Option<[f64; 2]>>,
+    /// The bodies whose joint has a `springdamper`, each with that.
+    pub tuned_springs: Vec<(usize, [f64; 2])>,
     pub problems: Vec<Problem>,
     pub bodies: Names<'a, usize>,
     pub joints: Names<'a, usize>,
@@ -73,6 +75,7 @@ impl<'a> Draft<'a> {
             sources: Vec::new(),
             links: vec![0],
             effort_ranges: Vec::new(),
+            tuned_springs: Vec::new(),
             problems: Vec::new(),
             bodies: Names::new("body").with("world", 0),
             joints: Names::new("joint"),
@@ -166,6 +169,8 @@ impl<'a> Draft<'a> {
                 _ => Attributes::of(held.element),
             };
             let effort_range = attributes.range("actuatorfrcrange", "actuatorfrclimited")?;
+            let tuning =
+                attributes.exact("springdamper")?.filter(|[time, ratio]| time.min(*ratio) > 0.0);
             let (joint, anchor, rest) = self.joint(attributes, held.body_from_frame)?;
             if joint.kind == JointKind::Free && (parent.is_some() || joints.len() > 1) {
                 return Err(held
@@ -190,6 +195,7 @@ impl<'a> Draft<'a> {
             };
             let index = self.push(held.element, body, rest, effort_range)?;
             self.joints.add(held.element, index)?;
+            self.tuned_springs.extend(tuning.map(|own| (index, own)));
             (parent, parent_from_body) = (Some(index), Pose::from(-anchor));
         }
         let index = match parent {
@@ -239,7 +245,8 @@ impl<'a> Draft<'a> {
     fn joint(&self, own: Attributes, body_from_frame: Pose) -> Result<(Joint, Vector, f64)> {
         let own = own.only(
             "type pos axis range limited ref stiffness springref armature damping frictionloss margin align \
-             solreflimit solimplimit solreffriction solimpfriction actuatorfrcrange actuatorfrclimited",
+             springdamper solreflimit solimplimit \
+             solreffriction solimpfriction actuatorfrcrange actuatorfrclimited",
         )?;
         let (settings, element) = (self.settings, own.source(""));
         own.word("align", &["auto", "false"])?;
@@ -287,7 +294,7 @@ impl<'a> Draft<'a> {
                 body_from_frame.transform_point(&own.vector("pos", Vector::zeros())?.into());
             return Ok((joint, anchor.coords, position("ref")?));
         }
-        if joint.stiffness > 0.0 {
+        if joint.stiffness > 0.0 || own.list("springdamper")?.iter().any(|own| *own > 0.0) {
             return Err(element.unsupported("a spring on a free joint"));
         }
         Ok((joint, Vector::zeros(), 0.0))

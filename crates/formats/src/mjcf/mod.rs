@@ -48,6 +48,7 @@ pub fn parse(text: &str, path: &Path, concave: Concave) -> Result<Robot> {
     let meshes = Meshes::new(root, &classes, &settings, concave)?;
     let mut draft = Draft::read(root, &settings, &classes, meshes)?;
     draft.check_size()?;
+    draft.tune_springs();
     draft.read_contact(root)?;
     let tendons = draft.read_tendons(root)?;
     let (mut actuators, inputs): (Vec<_>, Vec<_>) =
@@ -136,6 +137,19 @@ impl Draft<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Gives each joint that names a time constant and a damping ratio its spring and its damping.
+    fn tune_springs(&mut self) {
+        let scene = self.scene.clone();
+        let masses = MassMatrix::new(&scene, &self.rest);
+        for &(body, [time, ratio]) in &self.tuned_springs {
+            let (joint, inertia) =
+                (&mut self.scene.bodies[body].joint, masses.joint_mobility(body).recip());
+            joint.stiffness =
+                inertia / (time * ratio).powi(2) * f64::from(self.settings.has("spring"));
+            joint.damping = 2.0 * inertia / time * f64::from(self.settings.has("damper"));
+        }
     }
 
     /// Tells each soft constraint what it moves in the default pose.

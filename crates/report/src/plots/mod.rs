@@ -43,7 +43,10 @@ pub fn all(results: &Results) -> svg::Drawn<Vec<Plot>> {
             charts.extend(drift::chart(topic, scenario, &palette));
             charts.extend(episodes::horizon(topic, scenario, &palette));
             charts.extend(episodes::episodes(topic, scenario, &palette));
-            charts.extend(motion::charts(topic, scenario, &palette));
+            // A probe's many bodies are summed up by their drift.
+            if scenario.drifts.is_empty() {
+                charts.extend(motion::charts(topic, scenario, &palette));
+            }
             charts.extend(joints::charts(topic, scenario, &palette));
         }
     }
