@@ -180,6 +180,13 @@ impl Setup {
         let load = |name: &str| library.scenario(name, self.model.as_deref());
         let mut scenarios: Vec<_> =
             distinct(scenarios).into_iter().map(load).collect::<Result<_>>()?;
+        // Many models are called scene.xml, so several go by their folders too.
+        let is_alone = scenarios.len() == 1;
+        for probe in scenarios.iter_mut().filter(|own| own.is_probe && !is_alone) {
+            if let Some(folder) = probe.folder().file_name() {
+                probe.name = format!("{}-{}", folder.display(), probe.name);
+            }
+        }
         if distinct(&Vec::from_iter(scenarios.iter().map(|scenario| &scenario.name))).len()
             < scenarios.len()
         {

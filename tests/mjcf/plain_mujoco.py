@@ -6,6 +6,8 @@ import sys
 import mujoco
 import numpy as np
 
+# Without a handler, MuJoCo writes its warnings to a file in the current folder.
+mujoco.set_mju_user_warning(lambda message: print(message, file=sys.stderr))
 model = mujoco.MjModel.from_xml_path(sys.argv[1])
 data = mujoco.MjData(model)
 random = np.random.default_rng(0)

@@ -42,6 +42,9 @@ fn a_probe_swings_the_controls_and_names_the_body_that_parts_first() {
 
     lab.ok("run m.xml -e pgs --set probe.amplitude=0 --out out");
     assert_eq!(last_place(&lab, "m_pgs_nominal_tip"), [1.3, 0.0, 1.0]);
+    lab.write("other/m.xml", ARM_AND_BALL);
+    assert_has(&lab.ok("run m.xml other/m.xml -e pgs"), &["== m ==", "== other-m =="]);
+    assert_has(&lab.says("list parameters m.xml -e mujoco"), &["mujoco.cone pyramidal"]);
     assert_has(&lab.ok("bench m.xml -e pgs"), &["batch"]);
 }
 

@@ -143,8 +143,9 @@ fn log_text(log: &JointLog) -> String {
     format!("{}\n", format!("{head}\n\n{table}\n{constants}").trim_end())
 }
 
-fn joints(robot: &Robot) -> impl Iterator<Item = (&Body, &Rating, &'static str)> {
-    robot.bodies.iter().zip(&robot.ratings).filter_map(|(body, rating)| {
+/// Each joint's body, the name of the link that it moves, its rating and its kind.
+fn joints(robot: &Robot) -> impl Iterator<Item = (&Body, &str, &Rating, &'static str)> {
+    robot.bodies.iter().zip(&robot.ratings).enumerate().filter_map(|(index, (body, rating))| {
         let kind = match body.joint.kind {
             JointKind::Fixed => return None,
             JointKind::Revolute(_) => "revolute",
@@ -152,7 +153,8 @@ fn joints(robot: &Robot) -> impl Iterator<Item = (&Body, &Rating, &'static str)>
             JointKind::Ball => "ball",
             JointKind::Free => "floating",
         };
-        Some((body, rating, kind))
+        let link = *robot.links.iter().find(|&&link| link >= index)?;
+        Some((body, &robot.bodies[link].name[..], rating, kind))
     })
 }
 
@@ -161,11 +163,11 @@ fn leader<'a>(robot: &'a Robot, body: &Body) -> Option<&'a str> {
 }
 
 fn robot_json(robot: &Robot) -> serde_json::Value {
-    let joints = joints(robot).map(|(body, rating, kind)| {
+    let joints = joints(robot).map(|(body, link, rating, kind)| {
         json!({
             "name": body.joint.name,
             "kind": kind,
-            "link": body.name,
+            "link": link,
             "limits": body.joint.limits,
             "max_effort": rating.max_effort,
             "max_speed": rating.max_speed,
@@ -187,13 +189,13 @@ fn robot_json(robot: &Robot) -> serde_json::Value {
 }
 
 fn robot_text(robot: &Robot) -> String {
-    let row = |(body, rating, kind): (&Body, &Rating, &str)| {
+    let row = |(body, link, rating, kind): (&Body, &str, &Rating, &str)| {
         let (length, effort) = if kind == "prismatic" { ("m", "N") } else { ("rad", "N·m") };
         let none = || "none".to_owned();
         [
             printable(&body.joint.name),
             leader(robot, body).map_or(kind.into(), |name| format!("mimics {}", printable(name))),
-            printable(&body.name),
+            printable(link),
             body.joint
                 .limits
                 .map_or_else(none, |[low, high]| format!("{low:.3} to {high:.3} {length}")),

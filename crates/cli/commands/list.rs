@@ -68,14 +68,21 @@ impl List {
 
     fn parameters(&self, library: &Library) -> Result<String> {
         let (catalogue, mut registry) = (self.workers.catalogue()?, Registry::default());
+        let mut stated = Values::new();
         let everything = self.scenarios.is_empty() && self.engines.is_empty();
         for name in
             self.scenarios.iter().map(String::as_str).chain(everything.then_some("cube-push"))
         {
-            registry.extend(Study::parameters_of(&library.scenario(name, None)?, &Values::new()));
+            let scenario = library.scenario(name, None)?;
+            registry.extend(Study::parameters_of(&scenario, &Values::new()));
+            stated.extend(scenario.values);
         }
         for name in &self.engines {
-            registry.extend(catalogue.get(name)?.parameters());
+            let as_stated = |own: Parameter| Parameter {
+                default: stated.get(&own.name).unwrap_or(&own.default).clone(),
+                ..own
+            };
+            registry.extend(catalogue.get(name)?.parameters().into_iter().map(as_stated));
         }
         registry
             .extend(catalogue.iter().filter(|_| everything).flat_map(|engine| engine.parameters()));
