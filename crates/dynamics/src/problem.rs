@@ -95,6 +95,28 @@ impl<T: Real> Block<T> {
         }
     }
 
+    /// The z of [`Self::velocity`], at a third of the cost.
+    #[inline(always)]
+    pub fn row_velocity(&self, segments: &[Segment<T>], u: &[Chunk<T>]) -> T {
+        let mut sum = self.target.zero();
+        for Segment { chunk, columns: g } in &segments[self.segments.clone()] {
+            let u = &u[*chunk];
+            sum += (g[0].z * u[0] + g[1].z * u[1] + g[2].z * u[2])
+                + (g[3].z * u[3] + g[4].z * u[4] + g[5].z * u[5]);
+        }
+        self.start_velocity.z + sum
+    }
+
+    /// [`Self::push`] for an impulse along z alone.
+    #[inline(always)]
+    pub fn push_row(&self, segments: &[Segment<T>], impulse: T, u: &mut [Chunk<T>]) {
+        for segment in &segments[self.segments.clone()] {
+            for (u, column) in u[segment.chunk].iter_mut().zip(&segment.columns) {
+                *u += column.z * impulse;
+            }
+        }
+    }
+
     /// One figure for the block's inverse mass, in 1/kg.
     #[inline(always)]
     pub fn mobility(&self) -> T {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use plotters::style::RGBColor;
-use realgap_results::{Row, ScenarioResult, StoredPose};
+use realgap_results::{ReferenceKind, Row, ScenarioResult, StoredPose};
 use serde_json::{Value, json};
 
 use crate::names::printable;
@@ -29,6 +29,7 @@ pub fn player(scenario: &ScenarioResult, palette: &Palette) -> Option<Markup> {
         "bodies": Value::from_iter(bodies),
         "rows": Value::from_iter(rows.iter().map(|row| motion(row, palette))),
     });
+    let is_scored = scenario.reference.kind != ReferenceKind::None;
     Some(html! {
         h3 { "Replay" }
         div.replay data-replay=(data.to_string()) {
@@ -45,11 +46,13 @@ pub fn player(scenario: &ScenarioResult, palette: &Palette) -> Option<Markup> {
                     }
                     input type="range" min="0" max="1" step="0.001" value="0" aria-label="Time";
                 }
-                canvas.errors role="img" aria-label="Position error against time" {}
+                canvas.errors hidden[!is_scored] role="img" aria-label="Position error against time" {}
                 output {}
                 p.note {
-                    "In colour: simulated. Black outlines and rings: "
-                    (truth_name(&scenario.reference)) ". "
+                    @if is_scored {
+                        "In colour: simulated. Black outlines and rings: "
+                        (truth_name(&scenario.reference)) ". "
+                    }
                     @if scenario.reference.trials {
                         "The scene shows the first trial, and the errors are means over all. "
                     }

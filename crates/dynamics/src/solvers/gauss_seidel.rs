@@ -50,17 +50,21 @@ pub fn sweep<T: Real>(
     for _ in 0..stop.iterations {
         let mut largest = zero;
         for block in blocks.iter_mut() {
-            let velocity = block.velocity(segments, change);
-            let impulse = match block.law {
-                Constraint::Contact { gap, friction } => {
-                    law.respond(block, gap, friction, velocity)
-                }
+            let (gap, friction) = match block.law {
+                Constraint::Contact { gap, friction } => (gap, friction),
                 Constraint::Joint { lowest, highest } => {
-                    let yielded =
-                        velocity + vec3(zero, zero, block.compliance[0] * block.impulse.z);
-                    vec3(zero, zero, rigid_normal(block, yielded).clamp(lowest, highest))
+                    let velocity = block.row_velocity(segments, change)
+                        + block.compliance[0] * block.impulse.z;
+                    let impulse =
+                        rigid_normal(block, vec3(zero, zero, velocity)).clamp(lowest, highest);
+                    let more = (impulse - block.impulse.z).only(working);
+                    block.push_row(segments, more, change);
+                    block.impulse.z = T::select(working, impulse, block.impulse.z);
+                    largest = (more.abs() * block.mobility()).max(largest);
+                    continue;
                 }
             };
+            let impulse = law.respond(block, gap, friction, block.velocity(segments, change));
             let impulse = Vec3::select(working, impulse, block.impulse);
             let more = impulse - block.impulse;
             block.push(segments, more, change);
