@@ -117,7 +117,7 @@ impl<T: Real> Cord<T> {
         let Mounts { zero, scenes, .. } = *mounts;
         let tendons = Vec::from_iter(scenes.iter().map(|scene| &scene.tendons[index]));
         let (mut joints, mut points) = (Vec::new(), Vec::new());
-        for (k, body) in tendons[0].bodies().into_iter().enumerate() {
+        for (k, body) in tendons[0].route.bodies().into_iter().enumerate() {
             let entry = |scene: &Scene| match &scene.tendons[index].route {
                 Route::Joints(joints) => Vector::repeat(joints[k].1),
                 Route::Points(points) => points[k].1,

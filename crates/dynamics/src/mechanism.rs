@@ -237,8 +237,8 @@ impl<T: Real> Mechanism<T> {
         }
         let (mounts, is_own) =
             (self.mounts(&scenes), |body: &usize| bodies.binary_search(body).is_ok());
-        let tendons =
-            (0..scene.tendons.len()).filter(|&own| scene.tendons[own].bodies().iter().any(is_own));
+        let tendons = (0..scene.tendons.len())
+            .filter(|&own| scene.tendons[own].route.bodies().iter().any(is_own));
         let tendons = Vec::from_iter(tendons.map(|own| Cord::gather(&mounts, own)));
         let loops =
             (0..scene.loops.len()).filter(|&own| scene.loops[own].bodies.iter().any(is_own));

@@ -19,7 +19,7 @@ pub fn same_structure(a: &Scene, b: &Scene) -> bool {
     };
     let tendon = |own: &Tendon| {
         let limits = own.limits.map(|[low, high]| (low == high, own.limit_softness.is_some()));
-        (own.bodies(), matches!(own.route, Route::Joints(_)), limits)
+        (own.route.bodies(), matches!(own.route, Route::Joints(_)), limits)
     };
     let rest = |scene: &Scene| {
         (
@@ -46,7 +46,7 @@ pub fn coupled_trees(scene: &Scene) -> Vec<Vec<usize>> {
         .enumerate()
         .filter_map(|(index, body)| Some(vec![index, body.joint.mimic?.leader]));
     let loops = scene.loops.iter().map(|own| own.bodies.into());
-    for tied in gears.chain(loops).chain(scene.tendons.iter().map(Tendon::bodies)) {
+    for tied in gears.chain(loops).chain(scene.tendons.iter().map(|own| own.route.bodies())) {
         let joined = Vec::from_iter(tied.iter().filter_map(|&body| roots[body]));
         for root in roots.iter_mut().filter(|root| root.is_some_and(|own| joined.contains(&own))) {
             *root = joined.iter().copied().min();

@@ -70,12 +70,14 @@ impl Tendon {
             friction: 0.0,
         }
     }
+}
 
+impl Route {
     /// The bodies that its length depends on.
     pub fn bodies(&self) -> Vec<usize> {
-        match &self.route {
-            Route::Joints(joints) => joints.iter().map(|own| own.0).collect(),
-            Route::Points(points) => points.iter().map(|own| own.0).collect(),
+        match self {
+            Self::Joints(joints) => joints.iter().map(|own| own.0).collect(),
+            Self::Points(points) => points.iter().map(|own| own.0).collect(),
         }
     }
 }

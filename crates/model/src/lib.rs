@@ -44,7 +44,7 @@ pub use parts::{jointed_parts, touching_parts};
 pub use progress::Progress;
 pub use scene::{
     Body, Collider, ControlInput, Drive, Feedback, Fluid, Joint, JointKind, Material, Mimic, Motor,
-    Origin, Scene, ShapeId,
+    Origin, STANDARD_GRAVITY, Scene, ShapeId,
 };
 pub use shape::{Hull, Shape};
 pub use signal::{Column, Signal, Timeline};

@@ -10,6 +10,8 @@ use crate::{
     ContactLaw, Inertia, Loop, Pose, Shape, Softness, Surface, Tendon, Transmission, Vector,
 };
 
+/// The acceleration of free fall where nothing says otherwise, in m/s².
+pub const STANDARD_GRAVITY: f64 = 9.81;
 /// A joint that is slower than this, in rad/s or m/s, is at rest.
 const STILL: f64 = 1e-6;
 

@@ -3,7 +3,9 @@
 use std::f64::consts::PI;
 use std::fmt::Display;
 
-use realgap_model::{Binder, Body, Cause, Drive, JointState, Pose, Prior, Rotation, Spec, Vector};
+use realgap_model::{
+    Binder, Body, Cause, Drive, JointState, Pose, Prior, Rotation, STANDARD_GRAVITY, Spec, Vector,
+};
 use realgap_rollout::Experiment;
 
 use crate::drives;
@@ -92,7 +94,7 @@ impl Blueprint {
 }
 
 fn bind_gravity(binder: &mut Binder, of_model: Option<Vector>) -> Vector {
-    let usual = of_model.unwrap_or(Vector::new(0.0, 0.0, -9.81));
+    let usual = of_model.unwrap_or(Vector::new(0.0, 0.0, -STANDARD_GRAVITY));
     let mut bind = |name: &str, default, spec: Spec<&str>, deviation| {
         binder.number(name, default, spec.fits(Cause::Bodies, Prior::Normal(deviation)))
     };

@@ -1,10 +1,7 @@
 //! The size of what each joint carries, which sets the scale of its priors.
 
 use realgap_formats::Robot;
-use realgap_model::{Inertia, JointKind};
-
-/// In m/s².
-const STANDARD_GRAVITY: f64 = 9.81;
+use realgap_model::{Inertia, JointKind, STANDARD_GRAVITY};
 
 /// What a joint carries, which sets the scale of its armature, damping and friction.
 #[derive(Clone, Copy, Debug)]

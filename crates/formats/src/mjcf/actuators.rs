@@ -49,9 +49,8 @@ impl<'a> Draft<'a> {
         &mut self,
         root: &'a Element,
         tendons: &Names<usize>,
+        masses: &MassMatrix,
     ) -> Result<Vec<(ModelActuator, ControlInput)>> {
-        let scene = self.scene.clone();
-        let masses = MassMatrix::new(&scene, &self.rest);
         let read = |element| {
             let own = self.classes.apply(element, "actuator", "main")?;
             let law = law(&own)?;
@@ -59,7 +58,7 @@ impl<'a> Draft<'a> {
                 "joint jointinparent tendon gear ctrllimited ctrlrange forcelimited forcerange inheritrange lengthrange \
                  kp kv dampratio gaintype gainprm biastype biasprm dynprm",
             )?;
-            self.add_actuator(&own, law, tendons, &masses)
+            self.add_actuator(&own, law, tendons, masses)
         };
         root.within("actuator").map(read).collect()
     }
@@ -100,10 +99,10 @@ impl<'a> Draft<'a> {
         };
         let mut efforts =
             own.range("forcerange", "forcelimited")?.map_or([-UNLIMITED, UNLIMITED], geared);
-        let bodies = Tendon::loose("", route.clone()).bodies();
+        let bodies = route.bodies();
         let shares_joint = |body: &usize| {
             let through =
-                |own: &Transmission| self.scene.tendons[own.tendon].bodies().contains(body);
+                |own: &Transmission| self.scene.tendons[own.tendon].route.bodies().contains(body);
             self.scene.motors.iter().any(|motor| motor.body == *body)
                 || self.scene.transmissions.values().any(through)
         };

@@ -10,7 +10,8 @@ use super::document::Element;
 const HARMLESS: &str = "name class group user rgba material width castshadow";
 const ACTUATORS: &str = "general motor position velocity intvelocity damper cylinder muscle adhesion dcmotor pid orientation";
 
-fn is_among(word: &str, words: &str) -> bool {
+/// Whether a word is in a list of them that spaces separate.
+pub fn is_among(word: &str, words: &str) -> bool {
     words.split_whitespace().any(|own| own == word)
 }
 

@@ -24,7 +24,7 @@ use realgap_model::{
 use crate::mesh::Concave;
 use crate::robot::{MjcfParts, ModelActuator};
 use crate::{Problem, Rating, Robot, Severity};
-use attributes::{Attributes, Classes};
+use attributes::{Attributes, Classes, is_among};
 use bodies::Draft;
 use document::Element;
 pub use document::is_mjcf;
@@ -37,8 +37,7 @@ const MAX_FREEDOMS: usize = 512;
 
 pub fn parse(text: &str, path: &Path, concave: Concave) -> Result<Robot> {
     let root = &document::parse(text, path)?;
-    let is_known = |own: &Element| SECTIONS.split(' ').any(|tag| tag == own.tag);
-    let others = root.children.iter().filter(|own| !is_known(own));
+    let others = root.children.iter().filter(|own| !is_among(&own.tag, SECTIONS));
     let strays = others.flat_map(|own| {
         if own.tag == "deformable" { &own.children[..] } else { std::slice::from_ref(own) }
     });
@@ -48,13 +47,16 @@ pub fn parse(text: &str, path: &Path, concave: Concave) -> Result<Robot> {
     let meshes = Meshes::new(root, &classes, &settings, concave)?;
     let mut draft = Draft::read(root, &settings, &classes, meshes)?;
     draft.check_size()?;
-    draft.tune_springs();
+    // All that is read from here on leaves the masses as they are.
+    let bodies_alone = draft.scene.clone();
+    let masses = &MassMatrix::new(&bodies_alone, &draft.rest);
+    draft.tune_springs(masses);
     draft.read_contact(root)?;
     let tendons = draft.read_tendons(root)?;
     let (mut actuators, inputs): (Vec<_>, Vec<_>) =
-        draft.read_actuators(root, &tendons)?.into_iter().unzip();
+        draft.read_actuators(root, &tendons, masses)?.into_iter().unzip();
     draft.read_equalities(root, &tendons)?;
-    draft.find_mobilities();
+    draft.find_mobilities(masses);
     let start = match root.within("keyframe").next() {
         Some(key) => draft.keyframe(key, &mut actuators)?,
         None => draft.rest.clone(),
@@ -140,9 +142,7 @@ impl Draft<'_> {
     }
 
     /// Gives each joint that names a time constant and a damping ratio its spring and its damping.
-    fn tune_springs(&mut self) {
-        let scene = self.scene.clone();
-        let masses = MassMatrix::new(&scene, &self.rest);
+    fn tune_springs(&mut self, masses: &MassMatrix) {
         for &(body, [time, ratio]) in &self.tuned_springs {
             let (joint, inertia) =
                 (&mut self.scene.bodies[body].joint, masses.joint_mobility(body).recip());
@@ -153,9 +153,7 @@ impl Draft<'_> {
     }
 
     /// Tells each soft constraint what it moves in the default pose.
-    fn find_mobilities(&mut self) {
-        let scene = self.scene.clone();
-        let masses = MassMatrix::new(&scene, &self.rest);
+    fn find_mobilities(&mut self, masses: &MassMatrix) {
         if let Some(root) = masses.singular_tree() {
             let message = self.sources[root]
                 .fault("it, or a joint below it, moves no mass or no inertia")

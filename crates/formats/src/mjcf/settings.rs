@@ -3,7 +3,7 @@
 use nalgebra::{Matrix3, Quaternion, Rotation3};
 use realgap_model::{Fluid, Pose, Result, Rotation, Value, Values, Vector};
 
-use super::attributes::Attributes;
+use super::attributes::{Attributes, is_among};
 use super::document::Element;
 
 /// The attributes that place an element.
@@ -35,9 +35,7 @@ impl<'a> Settings<'a> {
         )?;
         let flags = Attributes(root.within("option").collect());
         for (name, _) in flags.0.iter().flat_map(|own| &own.attributes) {
-            let is_known = [PHYSICAL_FLAGS, NUMERICAL_FLAGS]
-                .iter()
-                .any(|all| all.split(' ').any(|own| own == name));
+            let is_known = is_among(name, PHYSICAL_FLAGS) || is_among(name, NUMERICAL_FLAGS);
             flags.word(name, &["disable", "enable"][..1 + usize::from(is_known)])?;
         }
         let is_in_degrees = compiler.word("angle", &["degree", "radian"])? == "degree";

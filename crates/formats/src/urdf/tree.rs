@@ -9,7 +9,9 @@ use super::document::{Document, Placed, pose_of};
 use super::link;
 use crate::mesh::{Concave, Meshes};
 use crate::{Problem, Rating, Robot, Severity};
-use realgap_model::{Body, Error, Joint, JointKind, Mimic, Result, Scene, Vector};
+use realgap_model::{
+    Body, Error, Joint, JointKind, Mimic, Result, STANDARD_GRAVITY, Scene, Vector,
+};
 
 type PlacedJoint = Placed<urdf_rs::Joint>;
 
@@ -53,7 +55,7 @@ pub fn assemble(document: &Document, path: &Path, concave: Concave) -> Result<Ro
         links: (0..bodies.len()).collect(),
         base: 0,
         start: bodies.iter().map(Body::rest_state).collect(),
-        setting: Scene { gravity: Vector::new(0.0, 0.0, -9.81), ..Scene::default() },
+        setting: Scene { gravity: Vector::new(0.0, 0.0, -STANDARD_GRAVITY), ..Scene::default() },
         mjcf: None,
         bodies,
         ratings,

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use realgap_gap::rounded;
 use realgap_model::Quantity;
 use realgap_recordings::{ColumnMap, Mapping, ReadOptions};
 use realgap_scenarios::Scoring;
@@ -52,11 +53,6 @@ pub struct LogTemplate {
     pub constants: Vec<String>,
     pub score: Scoring,
     pub gains: Vec<Gain>,
-}
-
-/// To four significant digits.
-fn rounded(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
 }
 
 impl LogTemplate {
