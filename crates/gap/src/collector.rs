@@ -209,7 +209,7 @@ impl<'a> Collector<'a> {
         (next.next_multiple_of(every)..end).step_by(every)
     }
 
-    fn stride(&self, channel: usize) -> usize {
+    pub fn stride(&self, channel: usize) -> usize {
         if let Detail::Samples(strides) = self.detail { strides[channel] } else { 1 }
     }
 

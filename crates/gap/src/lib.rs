@@ -55,3 +55,4 @@ pub use simulate::Simulated;
 pub use split::hold_out;
 pub use study::{Study, Truth};
 pub use tally::PoseTally;
+pub use torque::assume_motion;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use realgap_engines::Engine;
 use realgap_model::{Result, State};
-use realgap_rollout::{EffortMeter, Experiment, Job, Rollout, Sensing, roll_out};
+use realgap_rollout::{Experiment, Job, Rollout, Sensing, roll_out};
 
 use crate::collector::{Collector, Compared, Detail};
 use crate::perturbation::perturb;
@@ -115,15 +115,19 @@ impl Study {
             own.segment.span[1] - own.segment.span[0]
                 <= MAX_SHORT_STEPS * own.setup.experiments[0].dt
         };
-        let together = match self.reference.by_torque {
-            true => 1,
-            false if self.segments.len() > 1 && pieces.iter().all(is_short) => SEGMENTS_A_BUILD,
-            false => engine.lanes(),
+        let together = if self.segments.len() > 1 && pieces.iter().all(is_short) {
+            SEGMENTS_A_BUILD
+        } else {
+            engine.lanes()
         };
-        let done: Vec<_> = pieces
-            .par_chunks(together)
-            .flat_map_iter(|some| joined(self.compare(engine, some, detail)))
-            .collect();
+        let done: Vec<_> = if self.reference.by_torque {
+            self.compare_by_torque(engine, variants, detail)
+        } else {
+            pieces
+                .par_chunks(together)
+                .flat_map_iter(|some| joined(self.compare(engine, some, detail)))
+                .collect()
+        };
         let mut all = Vec::from_iter(variants.iter().map(|_| Ok(Simulated::default())));
         for Done { variant, outcome, .. } in joined(done) {
             match (&mut all[variant], outcome) {
@@ -168,23 +172,35 @@ impl Study {
         Job { start, start_time, duration: duration + further, commands, ..experiment.into() }
     }
 
+    /// Each segment's motion is read once, for all variants. The result is in the order of those.
+    fn compare_by_torque(
+        &self,
+        engine: &dyn Engine,
+        variants: &[Variant],
+        detail: Detail,
+    ) -> Vec<Done> {
+        let of_segment = |&segment: &Segment| {
+            let (readings, episode) = (self.readings(segment, detail), segment.episode);
+            let of_variant = |(variant, (setup, _)): (usize, &Variant)| {
+                let experiment = &setup.experiments[self.condition_of[episode]];
+                let compared =
+                    self.compare_efforts(engine, experiment, (segment, &readings), detail);
+                Done { variant, episode, outcome: compared.map(|own| (own, Vec::new())) }
+            };
+            variants.par_iter().enumerate().map(of_variant).collect::<Vec<_>>()
+        };
+        let mut done: Vec<_> = self.segments.par_iter().flat_map_iter(of_segment).collect();
+        done.sort_by_key(|own| own.variant);
+        done
+    }
+
     fn compare(&self, engine: &dyn Engine, pieces: &[Piece], detail: Detail) -> Vec<Done> {
         let done = |piece: &Piece, outcome| Done {
             variant: piece.variant,
             episode: piece.segment.episode,
             outcome,
         };
-        if self.reference.by_torque {
-            let compare = |piece: &Piece| {
-                let experiment = self.experiment_of(piece);
-                let mut meter = EffortMeter::new(engine, experiment)?;
-                Ok((
-                    self.compare_efforts(&mut meter, experiment, piece.segment, detail)?,
-                    Vec::new(),
-                ))
-            };
-            return pieces.iter().map(|piece| done(piece, compare(piece))).collect();
-        }
+
         let starts = Vec::from_iter(pieces.iter().map(|piece| self.start_of(piece)));
         let mut collectors = Vec::from_iter(pieces.iter().map(|piece| {
             Collector::new(

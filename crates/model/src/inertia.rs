@@ -32,6 +32,21 @@ impl Inertia {
         Self { mass: self.mass * factor, tensor: self.tensor * factor, ..*self }
     }
 
+    /// The covariance of its mass about its centre, Σ = (½ tr I − I) / m, in m².
+    pub fn spread(&self) -> Matrix3<f64> {
+        (Matrix3::identity() * (0.5 * self.tensor.trace()) - self.tensor) / self.mass
+    }
+
+    /// With its mass moved about its centre by a linear map. A tensor that no body can have is first
+    /// taken to the nearest possible one.
+    pub fn deformed(&self, map: &Matrix3<f64>) -> Self {
+        let mut eigen = self.spread().symmetric_eigen();
+        let least = 1e-9 * eigen.eigenvalues.max();
+        eigen.eigenvalues.apply(|own| *own = own.max(least));
+        let moments = map * eigen.recompose() * map.transpose() * self.mass;
+        Self { tensor: Matrix3::identity() * moments.trace() - moments, ..*self }
+    }
+
     /// Two bodies welded together, by the parallel-axis theorem. Both are in the same frame.
     pub fn joined(&self, other: &Self) -> Self {
         let mass = self.mass + other.mass;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use realgap_engines::Engine;
-use realgap_model::{Error, Result, State, flatten, require};
+use realgap_model::{Error, Result, flatten, require};
 
 use crate::actuator::Pipeline;
 use crate::experiment::Experiment;
@@ -138,8 +138,7 @@ impl Batch {
                 });
                 pipeline.send(pipeline.now(), &Vec::from_iter(commands));
             }
-            let (blocks, count) = if group.needs_single_steps() { (steps, 1) } else { (1, steps) };
-            (0..blocks).try_for_each(|_| group.advance(count, &[], &mut Vec::new()))
+            group.advance(steps, &[], &mut Vec::new())
         })?;
         self.read_states()
     }
@@ -163,11 +162,7 @@ impl Batch {
             }
             let mut groups = build(&*self.engine, &experiments, worlds.clone())?;
             for (own, group) in &mut groups {
-                let lanes = own.start - worlds.start..own.end - worlds.start;
-                let states: Vec<State> =
-                    lanes.clone().map(|lane| old.simulation.state(lane)).collect::<Result<_>>()?;
-                group.reset(&Vec::from_iter(states.iter().map(Some)))?;
-                group.pipelines.clone_from_slice(&old.pipelines[lanes]);
+                group.take_over(old, own.start - worlds.start)?;
                 for (pipeline, experiment) in
                     group.pipelines.iter_mut().zip(&experiments[own.clone()])
                 {

@@ -7,17 +7,26 @@
 use realgap_engines::{Engine, InverseDynamics, Inversion, Simulation, Steps, World};
 use realgap_model::{Drive, Error, Feature, Motor, Result, Scene, State, require};
 
+use crate::drivetrain::UNLIMITED;
+use crate::effects::{Duty, JointEffects};
 use crate::experiment::Experiment;
 
-/// An effort limit that no motion reaches, in N·m or N.
-const UNLIMITED: f64 = 1e12;
-
-/// Works out efforts for one experiment. Contact and joint limits are left out.
+/// Works out efforts for one experiment. Contact, joint limits and elastic gears are left out.
 pub struct EffortMeter {
     scene: Scene,
     dt: f64,
     inverse: InverseDynamics,
     probe: Option<Box<dyn Simulation>>,
+    effects: Vec<Followed>,
+}
+
+/// A joint with effects, along a motion.
+struct Followed {
+    effects: JointEffects,
+    /// Its dry friction, which the engine does not get.
+    coulomb: f64,
+    /// Its last position, and how far its friction had built up there, from −1 to 1.
+    last: Option<(f64, f64)>,
 }
 
 impl EffortMeter {
@@ -46,6 +55,12 @@ impl EffortMeter {
                 });
             }
         }
+        let follow = |&effects: &JointEffects| Followed {
+            effects,
+            coulomb: std::mem::take(&mut scene.bodies[effects.body].joint.friction),
+            last: None,
+        };
+        let effects = experiment.effects.iter().map(follow).collect();
         let simulation =
             engine.build(&[World { scene: &scene, tracked: &[], ..experiment.world() }])?;
         let probe = match engine.inversion() {
@@ -56,11 +71,47 @@ impl EffortMeter {
                 return Err(Error::Unsupported(what.into()));
             }
         };
-        Ok(Self { inverse: InverseDynamics::new(&scene), dt: experiment.dt, scene, probe })
+        Ok(Self { inverse: InverseDynamics::new(&scene), dt: experiment.dt, scene, probe, effects })
     }
 
-    /// The effort of each body's joint, in N·m or N, given each one's acceleration.
+    /// Whether the efforts depend on the motion so far, which [`Self::follow`] must then be shown.
+    pub fn has_memory(&self) -> bool {
+        self.effects.iter().any(|own| own.effects.friction.presliding > 0.0)
+    }
+
+    /// Moves on to the next state of a motion.
+    pub fn follow(&mut self, state: &State) {
+        for Followed { effects, last, .. } in &mut self.effects {
+            let (position, velocity) = state[effects.body].axis();
+            let built_up = last
+                .filter(|_| effects.friction.presliding > 0.0)
+                .map(|(was, share)| effects.dahl_state(share, position - was));
+            *last = Some((position, built_up.unwrap_or(JointEffects::direction(velocity))));
+        }
+    }
+
+    /// The effort of each body's joint, in N·m or N, at the next state of a motion, given each
+    /// joint's acceleration there.
     pub fn efforts(&mut self, state: &State, accelerations: &[f64]) -> Result<Vec<f64>> {
+        self.follow(state);
+        let mut efforts = self.engine_efforts(state, accelerations)?;
+        for Followed { effects, coulomb, last } in &self.effects {
+            let (body, (position, velocity)) = (effects.body, state[effects.body].axis());
+            let (joint, motor_effort) = (&self.scene.bodies[body].joint, efforts[body]);
+            let load =
+                motor_effort - joint.armature * accelerations[body] - joint.damping * velocity;
+            let duty = Duty { position, velocity, motor_effort, load };
+            efforts[body] += effects.extra_effort(
+                [*coulomb, joint.damping],
+                last.map_or(0.0, |own| own.1),
+                &duty,
+            );
+        }
+        Ok(efforts)
+    }
+
+    /// The same without the joints' effects.
+    fn engine_efforts(&mut self, state: &State, accelerations: &[f64]) -> Result<Vec<f64>> {
         let scene = &self.scene;
         let rigid = self.inverse.efforts(state, accelerations);
         let losses =

@@ -4,6 +4,7 @@ use realgap_engines::World;
 use realgap_model::{Error, Pose, Scene, State, Trajectory, Values};
 
 use crate::control::Control;
+use crate::effects::JointEffects;
 use crate::sensor::JointSensor;
 
 /// What is recorded of the joints. Each level includes those before it.
@@ -37,6 +38,8 @@ pub struct Experiment {
     pub joints: Vec<JointSensor>,
     /// What is recorded of them.
     pub sensing: Sensing,
+    /// Those joints that have effects which engines lack.
+    pub effects: Vec<JointEffects>,
     /// What drives the motors.
     pub control: Option<Control>,
     /// Where the cameras think the world is.
@@ -68,6 +71,7 @@ impl Experiment {
             tracked,
             joints: Vec::new(),
             sensing: Sensing::Nothing,
+            effects: Vec::new(),
             control: None,
             mocap_from_world: Pose::identity(),
             values: Values::new(),

@@ -74,7 +74,7 @@ impl<'a> Lane<'a> {
             frames.readings.push([
                 sensor.encoder.reading(position),
                 velocity / sensor.encoder.scale,
-                effort,
+                effort + sensor.effort_offset,
             ]);
         }
         if frames.readings[known..].iter().all(|[q, v, _]| q.abs() + v.abs() < MAX_TRAVEL) {
@@ -100,9 +100,7 @@ impl<'a> Lane<'a> {
         if experiment.sensing == Sensing::Effort {
             group.efforts(world, experiment, &mut self.efforts[..experiment.scene.motors.len()])?;
         }
-        self.push_joints(step as f64 * experiment.dt, |body| {
-            group.simulation.joint_state(world, body)
-        })
+        self.push_joints(step as f64 * experiment.dt, |body| group.joint_state(world, body))
     }
 
     /// Records the tracked bodies' poses after this many steps.

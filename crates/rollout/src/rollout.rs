@@ -105,7 +105,7 @@ pub(crate) fn step_together<'a>(
     }
     group.reset(&Vec::from_iter(jobs.iter().map(|job| Some(job.start))))?;
     let worlds = jobs.len();
-    let longest = if watcher.is_some() || group.needs_single_steps() { 1 } else { MAX_BLOCK_STEPS };
+    let longest = if watcher.is_some() { 1 } else { MAX_BLOCK_STEPS };
     let (mut report_after, mut poses) = (Vec::new(), Vec::new());
     let (mut step, mut shown) = (0, 0);
     while let Some(last) = lanes.iter().map(|lane| lane.last_step).max().filter(|&last| last > step)
@@ -123,9 +123,8 @@ pub(crate) fn step_together<'a>(
             else {
                 continue;
             };
-            let WorldGroup { simulation, pipelines, .. } = group;
-            let (pipeline, paths) = (&mut pipelines[world], &lanes[world].rollout.paths);
-            let state = |motor| simulation.motor_state(world, motor);
+            let ((pipeline, state), paths) =
+                (group.motor_reader(world), &lanes[world].rollout.paths);
             count = count.min(controller.tick(&mut jobs[world], pipeline, paths, state));
             count = count.min(controller.switch(pipeline));
             has_switched |= controller.is_off != group.is_off(world);

@@ -31,4 +31,6 @@ pub struct JointSensor {
     pub body: usize,
     /// Its encoder.
     pub encoder: Encoder,
+    /// What its effort sensor reads without any effort, in N·m or N.
+    pub effort_offset: f64,
 }

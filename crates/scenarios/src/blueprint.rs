@@ -11,6 +11,7 @@ use realgap_rollout::Experiment;
 use crate::drives;
 use crate::file::LawName;
 use crate::frames::offset_pose;
+use crate::joint_effects::bind_effects;
 use crate::materials::bind_materials;
 use crate::objects::Object;
 use crate::program::Commands;
@@ -46,6 +47,9 @@ impl Blueprint {
         let control = self.rig.as_ref().zip(self.commands.as_ref()).map(|(rig, commands)| {
             let encoders = joints[..rig.listed].iter().map(|joint| joint.encoder).collect();
             drives::bind(binder, &self.name, rig, commands, encoders, &mut scene)
+        });
+        let effects = self.rig.as_ref().map(|rig| {
+            bind_effects(binder, &rig.joints, if control.is_some() { rig.listed } else { 0 })
         });
         let links = scene.bodies.len();
         for (index, object) in self.objects.iter().enumerate() {
@@ -87,6 +91,7 @@ impl Blueprint {
             start,
             dt,
             joints,
+            effects: effects.unwrap_or_default(),
             control,
             ..Experiment::new(scene, self.tracks.iter().map(|track| track.1).collect(), 0.0)
         }

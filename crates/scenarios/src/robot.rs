@@ -175,6 +175,16 @@ impl Rig {
         self.driven().iter().map(|joint| self.robot.start[joint.body].axis().0).collect()
     }
 
+    /// The links that can move and have mass.
+    pub fn weighty_links(&self) -> impl Iterator<Item = usize> {
+        let bodies = &self.robot.bodies;
+        let moves = |&link: &usize| {
+            std::iter::successors(Some(link), |&own| bodies[own].parent)
+                .any(|own| bodies[own].joint.kind != JointKind::Fixed)
+        };
+        (0..bodies.len()).filter(|&link| bodies[link].inertia.mass > 0.0).filter(moves)
+    }
+
     /// The joints that a controller drives.
     pub fn driven(&self) -> &[ScenarioJoint] {
         &self.joints[..self.listed]

@@ -8,6 +8,7 @@ use realgap_model::{
 use realgap_rollout::{Encoder, JointSensor};
 
 use crate::frames::offset_pose;
+use crate::link_inertia::bind_inertia;
 use crate::robot::{Rig, ScenarioJoint};
 
 impl Rig {
@@ -28,6 +29,9 @@ impl Rig {
         let padding =
             binder.number("robot.padding", 0.0, padding.fits(Cause::Bodies, Prior::Normal(0.002)));
         crate::mounting::place(&mut scene.bodies, &mut start, &world_from_base);
+        for link in self.weighty_links() {
+            bind_inertia(binder, &mut scene.bodies[link]);
+        }
         for body in &mut scene.bodies {
             body.inertia = body.inertia.scaled(mass_scale);
             body.colliders.iter_mut().for_each(|collider| pad(&mut collider.shape, padding));
@@ -49,8 +53,7 @@ impl Rig {
         let armature = binder.number("actuator.armature", geared, armature);
         let sensor = |(index, joint): (usize, &ScenarioJoint)| {
             let armature = if index < self.listed { armature } else { 0.0 };
-            let encoder = bind_joint(binder, joint, armature, &mut scene.bodies[joint.body].joint);
-            JointSensor { body: joint.body, encoder }
+            bind_joint(binder, joint, armature, &mut scene.bodies[joint.body].joint)
         };
         let sensors = self.joints.iter().enumerate().map(sensor).collect();
         (whole, start, sensors)
@@ -93,7 +96,7 @@ fn bind_joint(
     own: &ScenarioJoint,
     armature: f64,
     joint: &mut Joint,
-) -> Encoder {
+) -> JointSensor {
     let [length, inertia, damping, effort] = if own.turns {
         ["rad", "kg·m²", "N·m·s/rad", "N·m"]
     } else {
@@ -134,9 +137,15 @@ fn bind_joint(
     }
     let offset = Spec::new([-PI, PI], length, "its true position when it reads 0");
     let scale = Spec::new([0.5, 2.0], "", "true travel for each unit it reads");
-    Encoder {
+    let encoder = Encoder {
         offset: bind("offset", 0.0, offset, Cause::Frames, if own.turns { 0.02 } else { 0.002 }),
         scale: bind("scale", 1.0, scale, Cause::Frames, 0.01),
+    };
+    let zero = Spec::new([-1e6, 1e6], effort, "what its effort sensor reads without any effort");
+    JointSensor {
+        body: own.body,
+        encoder,
+        effort_offset: bind("effort_offset", 0.0, zero, Cause::Frames, priors[2]),
     }
 }
 

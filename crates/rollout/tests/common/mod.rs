@@ -85,7 +85,7 @@ pub fn servo(mut scene: Scene, kp: f64, kd: f64, targets: [f64; 3]) -> Experimen
         encoders: vec![Encoder::EXACT],
         actuator: Actuator::IDEAL,
     };
-    let joints = vec![JointSensor { body: 0, encoder: Encoder::EXACT }];
+    let joints = vec![JointSensor { body: 0, encoder: Encoder::EXACT, effort_offset: 0.0 }];
     Experiment {
         control: Some(control),
         joints,
