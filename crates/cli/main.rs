@@ -11,7 +11,8 @@ use clap::{Parser, Subcommand};
 use realgap::model::{Error, Result};
 
 use commands::{
-    bench, calibrate, compare, conform, data, init, inspect, list, report, run, sweep, transfer,
+    bench, calibrate, compare, conform, data, excite, init, inspect, list, report, run, sweep,
+    transfer,
 };
 
 /// How far is your simulator from your real robot, why, and which engine and settings close the gap?
@@ -30,6 +31,7 @@ enum Command {
     Run(run::Run),
     Sweep(sweep::Sweep),
     Calibrate(calibrate::Calibrate),
+    Excite(excite::Excite),
     Compare(compare::Compare),
     Inspect(inspect::Inspect),
     Init(init::Init),
@@ -58,6 +60,7 @@ fn execute(cli: Cli) -> Result<()> {
         Command::Run(command) => command.execute(&library),
         Command::Sweep(command) => command.execute(&library),
         Command::Calibrate(command) => command.execute(&library),
+        Command::Excite(command) => command.execute(&library),
         Command::Compare(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
         Command::Init(command) => command.execute(&library),

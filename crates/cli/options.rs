@@ -14,7 +14,7 @@ use realgap::scenarios::{Align, Library, Scenario, Scoring};
 /// The name that stands for other simulators' recorded runs.
 pub const PUBLISHED: &str = "published";
 
-fn name_and_text(text: &str) -> Result<(String, String), String> {
+pub fn name_and_text(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("it needs a name, `=` and a value")?;
     Ok((name.trim().into(), value.into()))
 }

@@ -4,6 +4,7 @@
 use std::str::FromStr;
 
 use realgap_model::{Domain, Error, Parameter, Prior, Registry, Result, Values};
+use realgap_scenarios::FitRange;
 use serde::Serialize;
 
 /// Within this many deviations of a bound, the search coordinate is bent back into the range.
@@ -47,6 +48,11 @@ impl FromStr for FitSpec {
 }
 
 impl FitSpec {
+    /// One without bounds or a prior of its own.
+    pub(crate) fn named(pattern: String) -> Self {
+        Self { pattern, bounds: None, prior: None }
+    }
+
     /// The name that it stands for, which may hold a `*`.
     pub fn name(&self) -> &str {
         &self.pattern
@@ -129,8 +135,14 @@ impl Axis {
         })
     }
 
+    /// An axis whose prior is `prior` about `centre`, whatever the parameter's own and its value are.
+    pub(crate) fn about(parameter: &Parameter, centre: f64, prior: Prior) -> Result<Self> {
+        let moved = Parameter { default: centre.into(), prior: Some(prior), ..parameter.clone() };
+        Ok(Self { parameter: parameter.clone(), ..Self::new(&moved, None, None)? })
+    }
+
     /// The bounds, in deviations from the prior's mean.
-    fn range(&self) -> [f64; 2] {
+    pub(crate) fn range(&self) -> [f64; 2] {
         self.bounds.map(|bound| {
             (if self.logarithmic { bound.ln() } else { bound } - self.centre) / self.deviation
         })
@@ -141,16 +153,11 @@ impl Axis {
         self.inside_by(4.0 * BEND)
     }
 
-    /// The search coordinate nearest to the prior's mean that is this many deviations from a bound.
+    /// The point nearest to the prior's mean that is this many deviations from a bound.
     pub(crate) fn inside_by(&self, margin: f64) -> f64 {
         let [low, high] = self.range();
-        let (margin, bend) = (margin.min((high - low) / 2.0), self.bend());
-        let unbent = if margin < bend { (4.0 * bend * margin).sqrt() - bend } else { margin };
-        match (-low < margin, high < margin) {
-            (true, _) => low + unbent,
-            (_, true) => high - unbent,
-            _ => 0.0,
-        }
+        let margin = margin.min((high - low) / 2.0);
+        0_f64.clamp(low + margin, (high - margin).max(low + margin))
     }
 
     fn bend(&self) -> f64 {
@@ -175,39 +182,87 @@ impl Axis {
     }
 
     /// The value this many deviations from the prior's mean, cut off at the bounds.
-    pub(crate) fn unbent_value(&self, deviations: f64) -> f64 {
-        let scaled = self.centre + self.deviation * deviations;
-        if self.logarithmic { scaled.exp() } else { scaled }.clamp(self.bounds[0], self.bounds[1])
+    pub(crate) fn at(&self, deviations: f64) -> f64 {
+        let (scaled, [low, high]) = (self.centre + self.deviation * deviations, self.range());
+        match deviations {
+            _ if deviations <= low => self.bounds[0],
+            _ if deviations >= high => self.bounds[1],
+            _ => if self.logarithmic { scaled.exp() } else { scaled }
+                .clamp(self.bounds[0], self.bounds[1]),
+        }
+    }
+
+    /// How many deviations from the prior's mean the value before the fit is.
+    pub(crate) fn before(&self) -> f64 {
+        let value = self.parameter.default.number().unwrap_or_default();
+        (if self.logarithmic { value.ln() } else { value } - self.centre) / self.deviation
+    }
+
+    /// How much the value changes for each deviation, near this many of them.
+    pub(crate) fn slope(&self, deviations: f64) -> f64 {
+        self.deviation * if self.logarithmic { self.at(deviations) } else { 1.0 }
+    }
+
+    /// The range to draw from, if a fit ended at so many deviations give or take `spread`.
+    pub(crate) fn fit_range(
+        &self,
+        deviations: f64,
+        spread: f64,
+        correlations: Vec<f64>,
+    ) -> FitRange {
+        let Self { logarithmic, bounds, .. } = *self;
+        let (name, value) = (self.parameter.name.clone(), self.at(deviations));
+        FitRange {
+            name,
+            value,
+            deviation: self.deviation * spread,
+            logarithmic,
+            bounds,
+            correlations,
+        }
     }
 
     /// The value at a search coordinate.
     pub fn value(&self, x: f64) -> f64 {
-        self.unbent_value(self.bent(x))
+        self.at(self.bent(x))
     }
 
-    /// This far either side of a search coordinate, within the range.
-    pub(crate) fn around(&self, x: f64, step: f64) -> [f64; 2] {
+    /// This far either side of so many deviations, within the range.
+    pub(crate) fn around(&self, deviations: f64, step: f64) -> [f64; 2] {
         let [low, high] = self.range();
-        [-step, step].map(|step| (self.bent(x) + step).clamp(low, high))
+        [-step, step].map(|step| (deviations + step).clamp(low, high))
     }
 
     pub(crate) fn began_on_bound(&self) -> bool {
         self.bounds.iter().any(|&bound| self.parameter.default.number() == Some(bound))
     }
 
-    /// The bound that a search coordinate is close to, if any.
-    pub(crate) fn nearby_bound(&self, x: f64) -> Option<f64> {
+    /// The bound that so many deviations are close to, if any.
+    pub(crate) fn nearby_bound(&self, deviations: f64) -> Option<f64> {
         let mut bounds = self.range().into_iter().zip(self.bounds);
-        bounds.find(|(own, _)| (self.bent(x) - own).abs() < BEND).map(|(_, value)| value)
+        bounds.find(|(own, _)| (deviations - own).abs() < BEND).map(|(_, value)| value)
     }
 
     /// `base`, with each axis at its search coordinate.
     pub fn values(axes: &[Self], point: &[f64], base: &Values) -> Values {
-        let fitted = axes
-            .iter()
-            .zip(point)
-            .map(|(axis, &x)| (axis.parameter.name.clone(), axis.value(x).into()));
-        base.clone().into_iter().chain(fitted).collect()
+        Self::values_at(axes, &Self::all_bent(axes, point), base)
+    }
+
+    /// The deviations from the priors' means that some search coordinates stand for.
+    pub(crate) fn all_bent(axes: &[Self], point: &[f64]) -> Vec<f64> {
+        axes.iter().zip(point).map(|(axis, &x)| axis.bent(x)).collect()
+    }
+
+    /// `base`, with each axis so many deviations from its prior's mean.
+    pub(crate) fn values_at(axes: &[Self], point: &[f64], base: &Values) -> Values {
+        let mut values = base.clone();
+        axes.iter().zip(point).for_each(|(axis, &own)| axis.set(&mut values, own));
+        values
+    }
+
+    /// Gives it its value at so many deviations.
+    pub(crate) fn set(&self, values: &mut Values, deviations: f64) {
+        values.insert(self.parameter.name.clone(), self.at(deviations).into());
     }
 }
 
@@ -222,7 +277,7 @@ mod tests {
         let values: Vec<_> = (-2000..2000).map(|k| axis.value(f64::from(k) * 0.01)).collect();
         assert!(values.iter().all(|value| (0.0..=0.2).contains(value)));
         assert!(values.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.000_501));
-        assert!(axis.value(-2.0 - BEND) < 1e-12 && axis.nearby_bound(-2.0 - BEND) == Some(0.0));
+        assert!(axis.value(-2.0 - BEND) < 1e-12 && axis.nearby_bound(-2.0) == Some(0.0));
         assert_eq!(axis.value(axis.start()), 0.1);
     }
 }

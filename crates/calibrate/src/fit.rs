@@ -8,26 +8,32 @@
 use realgap_engines::Engine;
 use realgap_gap::Study;
 use realgap_model::{Cause, Progress, Result, Values};
-use realgap_optimise::{Memo, WeightedSquares, descend, minimise};
+use realgap_optimise::{Memo, descend, minimise};
+use realgap_results::EffectSearch;
 
 use crate::Axis;
+use crate::branches::Branches;
+use crate::effects::Effect;
 use crate::objective::Objective;
+use crate::slopes::Smooth;
 use crate::terms::{Scope, has_loose_channel};
 
-/// An engine whose robot is this near to the guide's, in noise scales, takes over the guide's fit.
-const AGREEMENT: f64 = 0.3;
+/// A least-squares fit ends when an iteration gains less than this share of the loss.
+pub const TOLERANCE: f64 = 0.001;
 /// A parameter stays on its bound if the least step off it makes the loss this many times larger.
 const JUMP: f64 = 1.25;
 /// The size of CMA-ES's first steps, in deviations.
 const FIRST_STEP: f64 = 0.7;
-/// Distances from a bound, in deviations, that are tried when the usual start is worse than none.
-const MARGINS: [f64; 4] = [0.002, 0.02, 0.2, 2.0];
+/// The least step off a bound, in deviations.
+const LEAST_STEP: f64 = 0.002;
 /// A polish that gains more than this share of the loss shows that the loss is smooth there.
 const SMOOTH_GAIN: f64 = 0.01;
 
 pub struct Fitter<'a> {
     pub engine: &'a dyn Engine,
     pub guide: &'a dyn Engine,
+    /// What the robot's model may grow by.
+    pub effects: &'a [&'static Effect],
     pub budget: usize,
     pub seed: u64,
     pub memo: &'a Memo,
@@ -49,6 +55,18 @@ pub struct Solution<'a> {
     pub evaluations: usize,
     /// Whether every search converged within the budget.
     pub converged: bool,
+    /// The length of the windows that the robot was fitted in, if it needed any.
+    pub window_s: Option<f64>,
+    pub growth: Option<EffectSearch>,
+}
+
+fn start_of(axes: &[Axis]) -> Vec<f64> {
+    axes.iter().map(Axis::start).collect()
+}
+
+/// Whether the loss may jump as an axis changes.
+fn is_rough(axis: &Axis) -> bool {
+    matches!(axis.parameter.cause, Cause::Contact | Cause::Numerics)
 }
 
 impl<'a> Fitter<'a> {
@@ -60,22 +78,28 @@ impl<'a> Fitter<'a> {
         base: &Values,
         with_objects: bool,
     ) -> Result<Solution<'a>> {
-        let mut solution =
-            Solution { stages: Vec::new(), values: base.clone(), evaluations: 0, converged: true };
+        let mut solution = Solution {
+            stages: Vec::new(),
+            values: base.clone(),
+            evaluations: 0,
+            converged: true,
+            window_s: None,
+            growth: None,
+        };
         let objective = |engine, studies: &[&'a Study], scope, base: &Values| {
             Objective::new(engine, studies, scope, base.clone(), self.progress)
         };
         let mut robot = objective(self.guide, studies, Scope::Robot, base);
         let moves_robot = if robot.terms.is_empty() {
             vec![false; axes.len()]
+        } else if !studies.iter().any(|own| has_loose_channel(own)) && !axes.iter().any(is_rough) {
+            vec![true; axes.len()]
         } else {
-            let start = Axis::values(axes, &Vec::from_iter(axes.iter().map(Axis::start)), base);
+            let start = Axis::values(axes, &start_of(axes), base);
             self.screen(&robot, axes, &start, &mut solution)?
         };
-        let (smooth, rough): (Vec<_>, Vec<_>) =
-            (axes.iter().cloned().zip(moves_robot)).partition(|(axis, moves)| {
-                *moves && !matches!(axis.parameter.cause, Cause::Contact | Cause::Numerics)
-            });
+        let (smooth, rough): (Vec<_>, Vec<_>) = (axes.iter().cloned().zip(moves_robot))
+            .partition(|(axis, moves)| *moves && !is_rough(axis));
         // Scenarios of the robot alone count again only if contact can move the robot.
         let contact_moves_robot = rough.iter().any(|(_, moves)| *moves);
         let mut touched: Vec<_> =
@@ -93,61 +117,17 @@ impl<'a> Fitter<'a> {
             self.fit_objects(objects, &mut solution)?;
         }
         let scope = if with_objects { Scope::All } else { Scope::Robot };
-        if !self.improves(&objective(self.engine, studies, scope, base), &solution.values)? {
+        // Whole rollouts that stray with any values cannot tell whether a fit is better.
+        if solution.window_s.is_none()
+            && !self.improves(&objective(self.engine, studies, scope, base), &solution.values)?
+        {
             (solution.stages, solution.values) = (Vec::new(), base.clone());
         }
         Ok(solution)
     }
 
-    fn left(&self, solution: &Solution) -> usize {
+    pub(crate) fn left(&self, solution: &Solution) -> usize {
         self.budget.saturating_sub(solution.evaluations)
-    }
-
-    /// The first stage, which leaves `reserve` tries of the budget unspent.
-    fn fit_robot(
-        &self,
-        mut robot: Objective<'a>,
-        reserve: usize,
-        solution: &mut Solution<'a>,
-    ) -> Result<()> {
-        if robot.axes.is_empty() {
-            return Ok(());
-        }
-        let mut point = self.start_of(&robot, solution)?;
-        for engine in [self.guide, self.engine] {
-            robot.engine = engine;
-            let budget = self.left(solution).saturating_sub(reserve);
-            let found = descend(&robot, (&point, f64::INFINITY), budget, self.memo)?;
-            solution.evaluations += found.evaluations;
-            (point, solution.converged) = (found.point, found.converged);
-            if engine.name() == self.engine.name() || self.agrees_with_guide(&mut robot, &point)? {
-                break;
-            }
-        }
-        self.adopt(Stage { objective: robot, point, smooth: true }, solution)
-    }
-
-    /// A start just inside each bound. If that is worse than no fit, the step off a bound is too
-    /// large for this robot, so each parameter that begins on one tries several distances from it.
-    fn start_of(&self, objective: &Objective, solution: &mut Solution) -> Result<Vec<f64>> {
-        let (axes, mut point) = (&objective.axes, objective.start());
-        let on_bounds = Vec::from_iter((0..axes.len()).filter(|&k| axes[k].began_on_bound()));
-        let tries = MARGINS.len() * on_bounds.len();
-        if 4 * tries > self.left(solution) || self.improves(objective, &objective.values(&point))? {
-            return Ok(point);
-        }
-        on_bounds.iter().for_each(|&k| point[k] = axes[k].inside_by(MARGINS[0]));
-        for k in on_bounds {
-            let points = MARGINS.map(|margin| {
-                let mut point = point.clone();
-                point[k] = axes[k].inside_by(margin);
-                point
-            });
-            let losses = self.losses(objective, &points)?.into_iter().zip(points);
-            point = losses.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are margins").1;
-        }
-        solution.evaluations += tries;
-        Ok(point)
     }
 
     fn fit_objects(&self, mut objective: Objective<'a>, solution: &mut Solution<'a>) -> Result<()> {
@@ -159,8 +139,9 @@ impl<'a> Fitter<'a> {
         // restitution. A search that starts just inside the bound would never find its way back.
         for axis in std::mem::take(&mut objective.axes) {
             if axis.began_on_bound() && self.left(solution) > 0 {
-                let least = axis.inside_by(MARGINS[0]);
-                let nudged = Axis::values(std::slice::from_ref(&axis), &[least], &objective.base);
+                let least = axis.inside_by(LEAST_STEP);
+                let nudged =
+                    Axis::values_at(std::slice::from_ref(&axis), &[least], &objective.base);
                 solution.evaluations += 1;
                 if self.misfit(&objective, &nudged)? > JUMP * unfitted {
                     continue;
@@ -168,7 +149,7 @@ impl<'a> Fitter<'a> {
             }
             objective.axes.push(axis);
         }
-        let start = objective.values(&objective.start());
+        let start = objective.values(&start_of(&objective.axes));
         let mut matters = self.screen(&objective, &objective.axes, &start, solution)?.into_iter();
         let idle = Vec::from_iter(objective.axes.extract_if(.., |_| matters.next() == Some(false)));
         if objective.axes.is_empty() {
@@ -179,9 +160,14 @@ impl<'a> Fitter<'a> {
             return Ok(());
         };
         // The last eighth of the budget polishes the best point, as far as the loss is smooth there.
-        let losses = |points: &[Vec<f64>]| self.losses(&objective, points);
+        let losses = |points: &[Vec<f64>]| {
+            let points =
+                Vec::from_iter(points.iter().map(|own| Axis::all_bent(&objective.axes, own)));
+            self.memo.recall(&(objective.key(), &points), || objective.losses(&points))
+        };
         let mut best =
-            minimise(&objective.start(), FIRST_STEP, left - left / 8, self.seed, losses)?;
+            minimise(&start_of(&objective.axes), FIRST_STEP, left - left / 8, self.seed, losses)?;
+        best.point = Axis::all_bent(&objective.axes, &best.point);
         solution.evaluations += best.evaluations;
         // What had no effect at the start may have one now, such as a slope once the block slides.
         if !idle.is_empty() && 4 * idle.len() <= self.left(solution) {
@@ -192,8 +178,9 @@ impl<'a> Fitter<'a> {
                 objective.axes.push(axis);
             }
         }
+        let smooth = Smooth { objective: &objective, branches: &Branches::default() };
         let polished =
-            descend(&objective, (&best.point, best.loss), self.left(solution), self.memo)?;
+            descend(&smooth, (&best.point, best.loss), TOLERANCE, self.left(solution), self.memo)?;
         solution.evaluations += polished.evaluations;
         let is_smooth = polished.loss < (1.0 - SMOOTH_GAIN) * best.loss;
         solution.converged &= if is_smooth { polished.converged } else { best.converged };
@@ -201,7 +188,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Takes over a stage's values, unless they are no better than those it began with.
-    fn adopt(&self, stage: Stage<'a>, solution: &mut Solution<'a>) -> Result<()> {
+    pub(crate) fn adopt(&self, stage: Stage<'a>, solution: &mut Solution<'a>) -> Result<()> {
         let values = stage.objective.values(&stage.point);
         if self.improves(&stage.objective, &values)? {
             solution.values = values;
@@ -212,10 +199,6 @@ impl<'a> Fitter<'a> {
 
     fn improves(&self, objective: &Objective, values: &Values) -> Result<bool> {
         Ok(self.misfit(objective, values)? < self.misfit(objective, &objective.base)?)
-    }
-
-    fn losses(&self, objective: &Objective, points: &[Vec<f64>]) -> Result<Vec<f64>> {
-        self.memo.recall(&(objective.key(), points), || objective.losses(points))
     }
 
     fn misfit(&self, objective: &Objective, values: &Values) -> Result<f64> {
@@ -240,14 +223,5 @@ impl<'a> Fitter<'a> {
         let work = || Ok(objective.has_effects(axes, centre)?.into_iter().map(f64::from).collect());
         let effects = self.memo.recall(&("effects", objective.key(), axes, centre), work)?;
         Ok(effects.iter().map(|&effect| effect > 0.0).collect())
-    }
-
-    fn agrees_with_guide(&self, robot: &mut Objective<'a>, point: &[f64]) -> Result<bool> {
-        let values = [robot.values(point)];
-        let guided = robot.differences(&values)?;
-        robot.engine = self.engine;
-        let own = robot.differences(&values)?;
-        robot.engine = self.guide;
-        Ok(robot.distance(&guided[0], &own[0]) < AGREEMENT)
     }
 }

@@ -14,8 +14,9 @@ use crate::fit::Fitter;
 use crate::objective::Objective;
 use crate::settling::{Suspect, suspects};
 use crate::terms::Scope;
-use crate::uncertainty::describe;
+use crate::uncertainty::{Description, describe};
 use crate::wanted::can_build;
+use crate::write_back::FittedModel;
 
 /// What [`calibrate`] gives.
 pub struct Calibrated {
@@ -23,6 +24,8 @@ pub struct Calibrated {
     pub results: Results,
     /// The values of each engine that could be fitted, the best on the fit runs first.
     pub files: Vec<ParamsFile>,
+    /// The best engine's values in a copy of each robot's own model file.
+    pub models: Vec<FittedModel>,
     /// To be finished once the results are written.
     pub journal: Journal,
 }
@@ -44,7 +47,7 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
     let studies = Vec::from_iter(plan.studies().map(Study::identity));
     let memo = Memo::new(Journal::open(
         out,
-        &fingerprint(&(inputs, studies, &plan.fit, plan.budget, plan.seed)),
+        &fingerprint(&(inputs, studies, &plan.fit, &plan.effects, plan.budget, plan.seed)),
     )?)?;
     let (mut done, mut notes, mut entrants) = (Vec::new(), Notes::default(), Vec::new());
     for candidate in &plan.candidates {
@@ -52,13 +55,13 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
             if candidate.params == Params::Nominal { Params::Nominal } else { Params::Start };
         entrants.push(Candidate { params: before, ..candidate.clone() });
         match plan.calibrate_one(candidate, &memo, &mut notes, progress) {
-            Ok((fit, file)) => {
+            Ok((fit, (file, models))) => {
                 entrants.push(Candidate {
                     params: Params::Calibrated,
                     values: file.values.0.clone(),
                     ..candidate.clone()
                 });
-                done.push((fit, file));
+                done.push((fit, (file, models)));
             }
             Err(error) if plan.candidates.len() == 1 || matches!(error, Error::Input(_)) => {
                 return Err(error.within(candidate.engine.name()));
@@ -80,11 +83,12 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
         (split.judge(), entrants.iter().map(enter).collect())
     });
     let mut results = run(&Vec::from_iter(work), plan.seed, progress)?.results;
-    let (fits, files): (_, Vec<ParamsFile>) = done.into_iter().unzip();
+    let (fits, (files, models)): (_, (Vec<ParamsFile>, Vec<_>)) = done.into_iter().unzip();
     results.command = Command::Calibrate;
     results.diagnoses = files.iter().flat_map(|file| file.diagnoses.clone()).collect();
     results.corrections = files.first().map(|file| file.corrections.clone()).unwrap_or_default();
-    results.calibration = Some(Calibration { scenarios: plan.names(), budget: plan.budget, fits });
+    results.calibration =
+        Some(Calibration { scenarios: plan.names(), budget: plan.budget()?, fits });
     results.notes = notes.general;
     for (scenario, note) in notes.of_scenarios {
         let own = results.scenarios.iter_mut().find(|own| own.name == scenario);
@@ -92,7 +96,12 @@ pub fn calibrate(plan: &Plan, out: &Path, progress: &dyn Progress) -> Result<Cal
             own.notes.push(note);
         }
     }
-    Ok(Calibrated { results, files, journal: memo.journal })
+    Ok(Calibrated {
+        results,
+        files,
+        models: models.into_iter().next().unwrap_or_default(),
+        journal: memo.journal,
+    })
 }
 
 /// Sentences for the report.
@@ -168,29 +177,35 @@ impl Plan<'_> {
         memo: &Memo,
         notes: &mut Notes,
         progress: &dyn Progress,
-    ) -> Result<(Fit, ParamsFile)> {
+    ) -> Result<(Fit, (ParamsFile, Vec<FittedModel>))> {
         let (engine, before) = (&*candidate.engine, &candidate.values);
         let studies: Vec<_> = self.studies().collect();
         let suspects = self.suspects(candidate)?;
         let axes = self.axes(candidate, &suspects, &mut notes.general)?;
         let can_guide = studies.iter().all(|study| can_build(&self.guide, study, before).is_ok());
         let guide = if can_guide { &*self.guide } else { engine };
-        let fitter = Fitter { engine, guide, budget: self.budget, seed: self.seed, memo, progress };
-        progress.begin(&format!("fitting {}", engine.name()), self.budget);
+        let (effects, budget) = (&self.chosen_effects()?, self.budget()?);
+        let fitter = Fitter { engine, guide, effects, budget, seed: self.seed, memo, progress };
+        progress.begin(&format!("fitting {}", engine.name()), budget);
         let solution = fitter.fit(&studies, &axes, before, true)?;
 
         progress.begin(&format!("intervals for {}", engine.name()), 2 * axes.len() + 4);
         let whole = Objective::new(engine, &studies, Scope::All, before.clone(), progress);
-        let parameters = describe(&axes, &solution, &whole)?;
+        let Description { parameters, ranges, combinations } = describe(&axes, &solution, &whole)?;
         let differences = whole.differences(&[before.clone(), solution.values.clone()])?;
 
         progress.begin(&format!("diagnosing {}", engine.name()), self.splits.len());
+        // What was chosen for an effect, and not fitted, changes nothing until that is mended.
+        let mut unmended = solution.values.clone();
+        unmended.retain(|name, _| parameters.iter().all(|own| own.name != *name));
+        unmended.extend(before.clone());
         let mut diagnoses = Vec::new();
         for split in self.splits {
-            diagnoses.extend(diagnose(engine, split.judge(), before, &parameters, memo)?);
+            diagnoses.extend(diagnose(engine, split.judge(), &unmended, &parameters, memo)?);
             progress.advance(1);
         }
         let corrections = corrections(&suspects, &parameters, notes);
+        let models = self.write_back(&fitter, &solution, &parameters, before)?;
         let fit = Fit {
             engine: engine.name().into(),
             evaluations: solution.evaluations,
@@ -198,9 +213,15 @@ impl Plan<'_> {
             kept_start: solution.stages.is_empty(),
             loss: [0, 1].map(|k| whole.misfit(&differences[k])),
             parameters,
+            combinations,
+            window_s: solution.window_s,
+            growth: solution.growth,
+            written_back: Vec::new(),
             left_out: self.leave_out(&fitter, candidate, &suspects)?,
         };
         let (engine, values) = (fit.engine.clone(), FlatValues(solution.values));
-        Ok((fit, ParamsFile { engine, values, corrections, diagnoses, ..self.provenance() }))
+        let file =
+            ParamsFile { engine, values, corrections, diagnoses, ranges, ..self.provenance() };
+        Ok((fit, (file, models)))
     }
 }

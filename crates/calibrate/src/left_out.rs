@@ -35,7 +35,7 @@ impl Plan<'_> {
             let (left, kept): (Vec<_>, Vec<_>) =
                 (0..count).partition(|index| index % folds == fold);
             let stage = format!("refit {} of {folds} of {}", fold + 1, fitter.engine.name());
-            fitter.progress.begin(&stage, self.budget);
+            fitter.progress.begin(&stage, fitter.budget);
             let others = Vec::from_iter(kept.iter().flat_map(|&index| &self.splits[index].fit));
             let with_objects =
                 left.iter().any(|&index| has_loose_channel(self.splits[index].judge()));

@@ -1,11 +1,11 @@
 //! The loss of a fit in one engine: its terms' misfit, and what the priors add.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use realgap_engines::Engine;
 use realgap_gap::{Detail, Sample, Simulated, Study};
 use realgap_model::{Error, Progress, Result, Values, Vector};
-use realgap_optimise::WeightedSquares;
 
 use crate::Axis;
 use crate::terms::{Scope, Term, strides, terms_of, weights};
@@ -13,19 +13,22 @@ use crate::terms::{Scope, Term, strides, terms_of, weights};
 /// Being one deviation from the prior's mean costs the square of this.
 pub const PRIOR_WEIGHT: f64 = 0.08;
 /// The error, in noise scales, of every sample of a rollout that diverged or was refused.
-const LOST: f64 = 1e4;
+pub const LOST: f64 = 1e4;
 /// A parameter that moves the channels by fewer noise scales than this for each deviation has no effect.
 pub const NO_EFFECT: f64 = 0.002;
 /// The most sets of values whose rollouts are held in memory together.
-const MAX_AT_ONCE: usize = 16;
+pub const MAX_AT_ONCE: usize = 32;
 
 /// A study that has terms in an objective.
+#[derive(Clone)]
 pub struct Part<'a> {
-    pub study: &'a Study,
+    pub study: Cow<'a, Study>,
     pub terms: Range<usize>,
     strides: Vec<usize>,
 }
 
+/// A point has, for each axis, its deviations from its prior's mean.
+#[derive(Clone)]
 pub struct Objective<'a> {
     pub engine: &'a dyn Engine,
     pub parts: Vec<Part<'a>>,
@@ -33,6 +36,7 @@ pub struct Objective<'a> {
     /// The values of all that is not fitted.
     pub base: Values,
     pub terms: Vec<Term>,
+    scope: Scope,
     progress: &'a dyn Progress,
 }
 
@@ -59,29 +63,56 @@ impl<'a> Objective<'a> {
         base: Values,
         progress: &'a dyn Progress,
     ) -> Self {
+        let empty = Self {
+            engine,
+            parts: Vec::new(),
+            axes: Vec::new(),
+            base,
+            terms: Vec::new(),
+            scope,
+            progress,
+        };
+        empty.with_studies(studies.iter().map(|&own| Cow::Borrowed(own)))
+    }
+
+    /// The same over other studies.
+    pub fn with_studies(&self, studies: impl Iterator<Item = Cow<'a, Study>>) -> Self {
         let (mut parts, mut terms, mut figures) = (Vec::new(), Vec::new(), 0);
-        for &study in studies {
-            let (own, count) = terms_of(study, scope);
+        for study in studies {
+            let (own, count) = terms_of(&study, self.scope);
             if !own.is_empty() {
                 parts.push(Part {
-                    study,
                     terms: terms.len()..terms.len() + own.len(),
-                    strides: strides(study),
+                    strides: strides(&study),
+                    study,
                 });
             }
             terms.extend(own);
             figures += count;
         }
         terms.iter_mut().for_each(|term| term.share /= figures as f64);
-        Self { engine, parts, axes: Vec::new(), base, terms, progress }
+        Self { parts, terms, axes: self.axes.clone(), base: self.base.clone(), ..*self }
+    }
+
+    /// All that its losses depend on. The studies' content is left out, since a journal is for one.
+    pub fn key(&self) -> impl serde::Serialize {
+        let studies =
+            self.parts.iter().map(|own| (&own.study.scenario.name, own.study.reference.window_s));
+        (self.engine.name(), Vec::from_iter(studies), self.terms.len(), &self.axes, &self.base)
     }
 
     pub fn values(&self, point: &[f64]) -> Values {
-        Axis::values(&self.axes, point, &self.base)
+        Axis::values_at(&self.axes, point, &self.base)
     }
 
-    pub fn start(&self) -> Vec<f64> {
-        self.axes.iter().map(Axis::start).collect()
+    /// The point of the priors' means.
+    pub fn centre(&self) -> Vec<f64> {
+        vec![0.0; self.axes.len()]
+    }
+
+    /// Each term's difference at a point.
+    pub fn differences_at(&self, point: &[f64]) -> Result<Vec<Vector>> {
+        Ok(self.differences(&[self.values(point)])?.remove(0))
     }
 
     /// For each set of values, each term's difference.
@@ -127,15 +158,16 @@ impl<'a> Objective<'a> {
         self.term_losses(differences).sum()
     }
 
-    /// The numbers whose squares are the prior's part of the loss.
-    pub fn prior_residuals(&self, point: &[f64]) -> impl Iterator<Item = f64> {
-        self.axes.iter().zip(point).map(|(axis, &x)| PRIOR_WEIGHT * axis.bent(x))
+    /// The loss at a point that has these differences.
+    pub fn loss(&self, point: &[f64], differences: &[Vector]) -> f64 {
+        self.misfit(differences) + point.iter().map(|own| (PRIOR_WEIGHT * own).powi(2)).sum::<f64>()
     }
 
     pub fn losses(&self, points: &[Vec<f64>]) -> Result<Vec<f64>> {
         let mut losses = Vec::new();
         for points in points.chunks(MAX_AT_ONCE) {
-            let differences = self.misfits(points)?;
+            let differences =
+                self.differences(&Vec::from_iter(points.iter().map(|own| self.values(own))))?;
             losses.extend(points.iter().zip(differences).map(|(point, d)| self.loss(point, &d)));
         }
         Ok(losses)
@@ -147,7 +179,7 @@ impl<'a> Objective<'a> {
         for (axis, &x) in self.axes.iter().zip(point) {
             for moved in axis.around(x, step) {
                 let mut values = self.values(point);
-                values.insert(axis.parameter.name.clone(), axis.unbent_value(moved).into());
+                axis.set(&mut values, moved);
                 sets.push(values);
             }
         }
@@ -162,7 +194,7 @@ impl<'a> Objective<'a> {
         let moved = |axis: &Axis| {
             axis.around(axis.start(), 1.0).map(|side| {
                 let mut values = centre.clone();
-                values.insert(axis.parameter.name.clone(), axis.unbent_value(side).into());
+                axis.set(&mut values, side);
                 values
             })
         };
@@ -183,35 +215,5 @@ impl<'a> Objective<'a> {
             .zip(a.iter().zip(b))
             .map(|(term, (a, b))| term.share * (a - b).norm_squared());
         squares.sum::<f64>().sqrt()
-    }
-}
-
-impl WeightedSquares for Objective<'_> {
-    type Misfit = Vec<Vector>;
-
-    /// The studies' content is left out, since the journal is for one content.
-    fn key(&self) -> impl serde::Serialize {
-        let names = Vec::from_iter(self.parts.iter().map(|part| &part.study.scenario.name));
-        (self.engine.name(), names, self.terms.len(), &self.axes, &self.base)
-    }
-
-    fn misfits(&self, points: &[Vec<f64>]) -> Result<Vec<Vec<Vector>>> {
-        self.differences(&Vec::from_iter(points.iter().map(|point| self.values(point))))
-    }
-
-    fn loss(&self, point: &[f64], differences: &Vec<Vector>) -> f64 {
-        self.misfit(differences) + self.prior_residuals(point).map(|x| x * x).sum::<f64>()
-    }
-
-    fn weights(&self, differences: &Vec<Vector>) -> Vec<f64> {
-        weights(&self.terms, differences)
-    }
-
-    fn residuals(&self, point: &[f64], differences: &Vec<Vector>, scales: &[f64]) -> Vec<f64> {
-        let terms = self.terms.iter().zip(differences).zip(scales);
-        let scaled = terms.flat_map(|((term, own), scale)| {
-            own.iter().take(term.dimension()).map(move |x| x * scale)
-        });
-        scaled.chain(self.prior_residuals(point)).collect()
     }
 }

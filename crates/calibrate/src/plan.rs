@@ -7,7 +7,7 @@ use realgap_gap::{Candidate, Selection, Study};
 use realgap_model::{Result, Values};
 use realgap_scenarios::{Align, Library, ParamsFile, Scenario};
 
-use crate::FitSpec;
+use crate::{Effects, FitSpec};
 
 /// A scenario's runs, divided into those that are fitted and those that judge the fit.
 pub struct Split {
@@ -54,13 +54,18 @@ pub struct Plan<'a> {
     /// What to fit. If empty: the scenarios' own lists, each engine's contact settings, and any
     /// command that the recordings contradict and the scenario allows to be corrected.
     pub fit: Vec<FitSpec>,
-    /// The most parameter sets that each engine may try.
-    pub budget: usize,
+    /// What the robot's model may grow by.
+    pub effects: Effects,
+    /// The most parameter sets that each engine may try. By default 1,600, or 12,000 if the model grows.
+    pub budget: Option<usize>,
     /// The seed of the search.
     pub seed: u64,
 }
 
 impl Plan<'_> {
+    pub(crate) fn budget(&self) -> Result<usize> {
+        Ok(self.budget.unwrap_or(if self.chosen_effects()?.is_empty() { 1600 } else { 12_000 }))
+    }
     /// The runs that are fitted, of each scenario that has any.
     pub(crate) fn studies(&self) -> impl Iterator<Item = &Study> {
         self.splits.iter().filter_map(|split| split.fit.as_ref())

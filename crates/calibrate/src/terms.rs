@@ -10,7 +10,7 @@ use realgap_results::Metric;
 /// A track's samples are thinned to about this many.
 const MAX_TRACK_SAMPLES: usize = 12_000;
 /// Those of all joints of a study together are thinned to about this many.
-const MAX_JOINT_SAMPLES: usize = 36_000;
+const MAX_JOINT_SAMPLES: usize = 18_000;
 
 /// Which of a study's channels count.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -138,13 +138,31 @@ pub fn terms_of(study: &Study, scope: Scope) -> (Vec<Term>, usize) {
     (terms, figures)
 }
 
+/// For each term, the mean square s of the terms under its root. Its part of the loss is
+/// share × ‖difference‖² / √(1 + s).
+fn mean_squares<'a>(
+    terms: &'a [Term],
+    mut differences: &'a [Vector],
+) -> impl Iterator<Item = (&'a Term, f64, bool)> {
+    terms.chunk_by(|_, next| next.is_pooled).flat_map(move |pool| {
+        let own = differences.split_off(..pool.len()).expect("a difference for each term");
+        let mean_square = own.iter().map(Vector::norm_squared).sum::<f64>() / pool.len() as f64;
+        pool.iter().map(move |term| (term, mean_square, pool.len() == 1))
+    })
+}
+
 /// For each term, the w for which its part of the loss is w ‖difference‖².
 pub fn weights(terms: &[Term], differences: &[Vector]) -> Vec<f64> {
-    let mut weights = Vec::with_capacity(terms.len());
-    for pool in terms.chunk_by(|_, next| next.is_pooled) {
-        let own = &differences[weights.len()..][..pool.len()];
-        let mean_square = own.iter().map(Vector::norm_squared).sum::<f64>() / pool.len() as f64;
-        weights.extend(pool.iter().map(|term| term.share / (mean_square + 1.0).sqrt()));
-    }
-    weights
+    mean_squares(terms, differences).map(|(term, s, _)| term.share / (s + 1.0).sqrt()).collect()
+}
+
+/// For each term, a and b for which a change Δ of its difference d changes the loss by about
+/// a dᵀ Δ + ½ b ‖Δ‖². With b = a that would be an upper bound. A term under a root of its own is
+/// nearly a distance, which is far flatter than that, so it gets half.
+pub fn newton_weights(terms: &[Term], differences: &[Vector]) -> Vec<[f64; 2]> {
+    let of_term = |(term, s, is_alone): (&Term, f64, bool)| {
+        let slope = term.share * (2.0 + s) / (1.0 + s).powf(1.5);
+        [slope, if is_alone { slope * 0.5 * (1.0 + (1.0 + s).recip()) } else { slope }]
+    };
+    mean_squares(terms, differences).map(of_term).collect()
 }

@@ -8,14 +8,23 @@
 //! would pass for knowledge. The slopes and curvature of the loss itself are used then.
 
 use nalgebra::{DMatrix, DVector};
-
 use realgap_model::{Error, Result, Vector};
-use realgap_optimise::WeightedSquares;
-use realgap_results::{Fitted, student_t};
+use realgap_results::{Combination, Fitted, student_t};
+use realgap_scenarios::FitRange;
 
 use crate::Axis;
+use crate::branches::Branches;
+use crate::combinations::combinations;
 use crate::fit::{Solution, Stage};
+use crate::folds::stretch_of;
 use crate::objective::{NO_EFFECT, Objective, PRIOR_WEIGHT, Part};
+use crate::slopes::{Linearised, Smooth};
+use crate::terms::weights;
+
+/// A single log is taken as this many runs, each a stretch of it.
+const STRETCHES: usize = 10;
+/// Half the width of a normal distribution's 95% interval, in standard deviations.
+const NORMAL_95: f64 = 1.96;
 
 /// Two parameters trade off when their estimates correlate by more than this.
 const TRADE_OFF: f64 = 0.9;
@@ -43,6 +52,15 @@ fn untouched(axis: &Axis) -> Fitted {
     }
 }
 
+/// What is known of a fit's parameters.
+#[derive(Default)]
+pub struct Description {
+    pub parameters: Vec<Fitted>,
+    /// Of those that have an interval.
+    pub ranges: Vec<FitRange>,
+    pub combinations: Vec<Combination>,
+}
+
 /// Each term's difference at the optimum, and with each axis moved down and up.
 struct Probe<'a> {
     objective: &'a Objective<'a>,
@@ -58,21 +76,66 @@ struct Quadratic {
     gradients: Vec<DMatrix<f64>>,
 }
 
+/// H = Jᵀ W J, and each run's gradient Jᵀ W (its own difference).
+fn gauss_newton(objective: &Objective, Linearised { here, slopes }: &Linearised) -> Quadratic {
+    let (weights, rows, by_row) =
+        (weights(&objective.terms, here), objective.rows(), slopes.transpose());
+    let weighted = DMatrix::from_fn(rows.len(), slopes.ncols(), |row, axis| {
+        weights[rows[row].0] * slopes[(row, axis)]
+    });
+    let of_part = |Part { study, terms, .. }: &Part| {
+        let stretches =
+            if study.has_full_logs() && study.reference.runs == 1 { STRETCHES } else { 1 };
+        let mut by_run = DMatrix::zeros(slopes.ncols(), study.reference.runs * stretches);
+        let runs = by_run.ncols() as f64;
+        for (&(index, part), slopes) in
+            rows.iter().zip(by_row.column_iter()).filter(|own| terms.contains(&own.0.0))
+        {
+            let term = &objective.terms[index];
+            let mut add = |run: usize, difference: f64| {
+                by_run.column_mut(run).axpy(weights[index] * difference, &slopes, 1.0)
+            };
+            if study.reference.trials {
+                add(term.episode + stretch_of(study, term, stretches), here[index][part] * runs);
+                continue;
+            }
+            for (run, own) in study.runs().iter().enumerate() {
+                own.channels[term.channel]
+                    .get(term.sample)
+                    .inspect(|real| add(run, -term.difference(real)[part]));
+            }
+        }
+        by_run
+    };
+    Quadratic {
+        gradients: objective.parts.iter().map(of_part).collect(),
+        curvature: &by_row * weighted,
+    }
+}
+
 impl<'a> Probe<'a> {
     fn new(objective: &'a Objective, point: &[f64], step: f64) -> Result<Self> {
         let ends = objective.axes.iter().zip(point).map(|(axis, &x)| axis.around(x, step));
         Ok(Self {
             objective,
-            here: objective.misfits(&[point.into()])?.remove(0),
+            here: objective.differences_at(point)?,
             sides: objective.either_side(point, step)?,
             widths: ends.map(|[low, high]| high - low).collect(),
         })
     }
 
-    /// How far an axis moves the channels, in noise scales for each deviation.
-    fn effect(&self, axis: usize) -> f64 {
-        self.objective.distance(&self.sides[2 * axis], &self.sides[2 * axis + 1])
-            / self.widths[axis]
+    /// By central differences.
+    fn linearised(&self) -> Linearised {
+        let rows = self.objective.rows();
+        let slope = |row: usize, axis: usize| {
+            let (term, part) = rows[row];
+            (self.sides[2 * axis + 1][term][part] - self.sides[2 * axis][term][part])
+                / self.widths[axis]
+        };
+        Linearised {
+            here: self.here.clone(),
+            slopes: DMatrix::from_fn(rows.len(), self.widths.len(), slope),
+        }
     }
 
     fn is_chaotic(&self) -> bool {
@@ -86,49 +149,11 @@ impl<'a> Probe<'a> {
             && 2 * self.sides.chunks(2).filter(bends).count() > self.widths.len()
     }
 
-    /// H = Jᵀ W J, and each run's gradient Jᵀ W (its own difference).
-    fn gauss_newton(&self) -> Quadratic {
-        let Self { objective, here, sides, widths } = self;
-        let count = widths.len();
-        let mut curvature = DMatrix::zeros(count, count);
-        let (weights, mut gradients) = (objective.weights(here), Vec::new());
-        let mut slopes = DMatrix::zeros(count, 3);
-        for Part { study, terms, .. } in &objective.parts {
-            let (runs, by_run) =
-                (study.runs(), gradients.push_mut(DMatrix::zeros(count, study.reference.runs)));
-            for index in terms.clone() {
-                let (term, weight) = (&objective.terms[index], weights[index]);
-                for axis in 0..count {
-                    let slope =
-                        (sides[2 * axis + 1][index] - sides[2 * axis][index]) / widths[axis];
-                    slopes.row_mut(axis).copy_from_slice(slope.as_slice());
-                }
-                let slopes = slopes.columns(0, term.dimension());
-                slopes.column_iter().for_each(|own| curvature.ger(weight, &own, &own, 1.0));
-                let mut add = |run: usize, difference: Vector| {
-                    let difference =
-                        DVector::from_row_slice(&difference.as_slice()[..term.dimension()]);
-                    by_run.column_mut(run).gemv(weight, &slopes, &difference, 1.0);
-                };
-                if study.reference.trials {
-                    add(term.episode, here[index] * runs.len() as f64);
-                    continue;
-                }
-                for (run, own) in runs.iter().enumerate() {
-                    own.channels[term.channel]
-                        .get(term.sample)
-                        .inspect(|real| add(run, -term.difference(real)));
-                }
-            }
-        }
-        Quadratic { curvature, gradients }
-    }
-
     /// Gauss–Newton's correlations, with the second differences of the loss on the diagonal, and
     /// the first differences of each trial's loss as its gradient.
     fn of_losses(&self, point: &[f64]) -> Result<Quadratic> {
         let (objective, Quadratic { mut curvature, mut gradients }) =
-            (self.objective, self.gauss_newton());
+            (self.objective, gauss_newton(self.objective, &self.linearised()));
         // Selecting the best of many noisy losses biases it low, so the level is taken from points beside it.
         let beside = (1..=8).map(|k| {
             Vec::from_iter(
@@ -138,7 +163,8 @@ impl<'a> Probe<'a> {
                     .map(|(axis, x)| x + 0.05 * ((k * (axis + 2)) as f64).sin()),
             )
         });
-        let beside = objective.misfits(&Vec::from_iter(beside))?;
+        let beside =
+            objective.differences(&Vec::from_iter(beside.map(|own| objective.values(&own))))?;
         let level =
             beside.iter().map(|differences| objective.misfit(differences)).sum::<f64>() / 8.0;
         gradients.iter_mut().for_each(|gradients| gradients.fill(0.0));
@@ -163,16 +189,33 @@ impl<'a> Probe<'a> {
 }
 
 /// The report of each axis. `whole` has every channel of every fitted scenario.
-pub fn describe(axes: &[Axis], solution: &Solution, whole: &Objective) -> Result<Vec<Fitted>> {
-    let mut fitted: Vec<_> = axes.iter().map(untouched).collect();
+pub fn describe(axes: &[Axis], solution: &Solution, whole: &Objective) -> Result<Description> {
+    let is_new =
+        |axis: &&Axis| axes.iter().all(|known| known.parameter.name != axis.parameter.name);
+    let grown = solution.stages.iter().flat_map(|stage| &stage.objective.axes).filter(is_new);
+    let axes = Vec::from_iter(axes.iter().chain(grown));
+    let (mut fitted, mut all) =
+        (Vec::from_iter(axes.iter().map(|own| untouched(own))), Description::default());
     for stage in &solution.stages {
-        for own in describe_stage(stage, solution.converged)? {
+        let Description { parameters, ranges, combinations } =
+            describe_stage(stage, solution.converged)?;
+        for own in parameters {
             let place = fitted.iter().position(|known| known.name == own.name);
             fitted[place.expect("a stage fits some of the axes")] = own;
         }
+        // Each stage takes the one before as known, so their parameters do not correlate.
+        let earlier = vec![0.0; all.ranges.len()];
+        all.ranges.extend(ranges.into_iter().map(|own| FitRange {
+            correlations: [&earlier[..], &own.correlations].concat(),
+            ..own
+        }));
+        all.combinations.extend(combinations);
     }
     // Only a whole deviation either way, at the fitted values, shows that a parameter has no effect.
-    let is_suspect = |k: &usize| fitted[*k].no_effect || fitted[*k].after == fitted[*k].before;
+    let is_suspect = |k: &usize| {
+        fitted[*k].no_effect
+            || (fitted[*k].after == fitted[*k].before && fitted[*k].interval.is_none())
+    };
     let suspects = Vec::from_iter((0..axes.len()).filter(is_suspect));
     let suspect_axes = Vec::from_iter(suspects.iter().map(|&k| axes[k].clone()));
     for (k, has_effect) in
@@ -181,7 +224,7 @@ pub fn describe(axes: &[Axis], solution: &Solution, whole: &Objective) -> Result
         fitted[k].no_effect = !has_effect;
         fitted[k].at_bound &= has_effect;
     }
-    Ok(fitted)
+    Ok(Description { parameters: fitted, ..all })
 }
 
 /// Whether each axis is close to a bound, and would do as well on it.
@@ -189,54 +232,91 @@ fn at_bounds(Stage { objective, point, .. }: &Stage, misfit: f64) -> Result<Vec<
     let of_axis = |(axis, &x): (&Axis, &f64)| {
         let Some(bound) = axis.nearby_bound(x) else { return Ok(false) };
         let mut values = objective.values(point);
-        values.insert(axis.parameter.name.clone(), bound.into());
-        Ok(objective.misfit(&objective.differences(&[values])?[0]) <= AS_WELL * misfit)
+        let was_on_it =
+            values.insert(axis.parameter.name.clone(), bound.into()) == Some(bound.into());
+        Ok(was_on_it || objective.misfit(&objective.differences(&[values])?[0]) <= AS_WELL * misfit)
     };
     objective.axes.iter().zip(point).map(of_axis).collect()
 }
 
-fn describe_stage(stage: &Stage, converged: bool) -> Result<Vec<Fitted>> {
-    let Stage { objective, point, smooth } = stage;
-    let (count, probe) =
-        (point.len(), Probe::new(objective, point, if *smooth { 0.02 } else { 0.2 })?);
-    let Quadratic { curvature, gradients } = if probe.is_chaotic() {
+/// The loss about a stage's optimum, and the slopes of its differences.
+fn examine(Stage { objective, point, smooth }: &Stage) -> Result<(Quadratic, Linearised)> {
+    if *smooth {
+        let linearised =
+            Smooth { objective, branches: &Branches::of(objective) }.linearise(point)?;
+        return Ok((gauss_newton(objective, &linearised), linearised));
+    }
+    let probe = Probe::new(objective, point, 0.2)?;
+    let linearised = probe.linearised();
+    let quadratic = if probe.is_chaotic() {
         Probe::new(objective, point, 1.0)?.of_losses(point)?
     } else {
-        probe.gauss_newton()
+        gauss_newton(objective, &linearised)
     };
-    let curvature = curvature + DMatrix::identity(count, count) * PRIOR_WEIGHT.powi(2);
-    let inverse = curvature
+    Ok((quadratic, linearised))
+}
+
+fn describe_stage(stage: &Stage, converged: bool) -> Result<Description> {
+    let (Stage { objective, point, .. }, (Quadratic { curvature, gradients }, linearised)) =
+        (stage, examine(stage)?);
+    let count = point.len();
+    let inverse = (&curvature + DMatrix::identity(count, count) * PRIOR_WEIGHT.powi(2))
         .cholesky()
         .ok_or(Error::Failure("the fit's curvature is not finite".into()))?
         .inverse();
-    let mut squares = (&inverse * PRIOR_WEIGHT.powi(2) * 1.96).map(|x| x * x).column_sum();
-    for gradients in &gradients {
-        let (runs, shifts) = (gradients.ncols(), &inverse * gradients);
-        squares += shifts.column_variance() * student_t(runs - 1).powi(2) / (runs as f64 - 1.0);
+    // In deviations. Each scatter is widened so that a normal interval is Student's.
+    let mut covariance = &inverse * &inverse * PRIOR_WEIGHT.powi(4);
+    for gradients in gradients.iter().filter(|own| own.ncols() > 1) {
+        let (runs, mut shifts) = (gradients.ncols() as f64, &inverse * gradients);
+        let mean = shifts.column_mean();
+        shifts.column_iter_mut().for_each(|mut own| own -= &mean);
+        covariance +=
+            &shifts * shifts.transpose() * (student_t(gradients.ncols() - 1) / NORMAL_95).powi(2)
+                / (runs * (runs - 1.0));
     }
     let has_intervals = converged && gradients.iter().all(|gradients| gradients.ncols() > 1);
-    let at_bounds = at_bounds(stage, objective.misfit(&probe.here))?;
-    let describe = |(index, axis): (usize, &Axis)| {
+    let at_bounds = at_bounds(stage, objective.misfit(&linearised.here))?;
+    let shares = DVector::from_iterator(
+        linearised.slopes.nrows(),
+        objective.rows().iter().map(|row| objective.terms[row.0].share),
+    );
+    let correlation = |matrix: &DMatrix<f64>, a: usize, b: usize| {
+        matrix[(a, b)] / (matrix[(a, a)] * matrix[(b, b)]).sqrt()
+    };
+    let (mut description, mut ranged) = (Description::default(), Vec::new());
+    for (index, (axis, &x)) in objective.axes.iter().zip(point).enumerate() {
         // However little the recordings say, the prior still does.
-        let (x, half_width) =
-            (point[index], squares[index].sqrt().min(1.96 + axis.bent(point[index]).abs()));
-        let no_effect = probe.effect(index) < NO_EFFECT;
-        let correlation = |other: usize| {
-            inverse[(index, other)] / (inverse[(index, index)] * inverse[(other, other)]).sqrt()
-        };
-        let partners =
-            (0..count).filter(|&other| other != index && correlation(other).abs() > TRADE_OFF);
-        Fitted {
-            after: axis.value(x),
-            interval: (has_intervals && !no_effect)
-                .then(|| axis.around(x, half_width).map(|end| axis.unbent_value(end))),
-            no_effect,
+        let spread = covariance[(index, index)].sqrt().min(1.0 + x.abs() / NORMAL_95);
+        let no_effect =
+            linearised.slopes.column(index).map(|own| own * own).dot(&shares).sqrt() < NO_EFFECT;
+        let partners = (0..count).filter(|&other| {
+            other != index && correlation(&inverse, index, other).abs() > TRADE_OFF
+        });
+        let interval = (has_intervals && !no_effect)
+            .then(|| axis.around(x, NORMAL_95 * spread).map(|end| axis.at(end)));
+        if interval.is_some() {
+            let rounded =
+                |&other: &usize| (correlation(&covariance, index, other) * 1e6).round() / 1e6 + 0.0;
+            description.ranges.push(axis.fit_range(
+                x,
+                spread,
+                ranged.iter().map(rounded).collect(),
+            ));
+            ranged.push(index);
+        }
+        description.parameters.push(Fitted {
+            after: axis.at(x),
             at_bound: at_bounds[index],
             trades_with: partners
                 .map(|other| objective.axes[other].parameter.name.clone())
                 .collect(),
+            interval,
+            no_effect,
             ..untouched(axis)
-        }
-    };
-    Ok(objective.axes.iter().enumerate().map(describe).collect())
+        });
+    }
+    if has_intervals {
+        description.combinations = combinations(&objective.axes, point, &inverse, &covariance);
+    }
+    Ok(description)
 }

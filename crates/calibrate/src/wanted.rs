@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use realgap_engines::Engine;
 use realgap_gap::{Candidate, Study};
-use realgap_model::{Cause, Error, Parameter, Registry, Result, Values, require};
+use realgap_model::{Cause, Channel, Error, Parameter, Registry, Result, Values, require};
 use realgap_rollout::{Batch, ControlLaw, EffortMeter};
 
+use crate::effects::{EFFECTS, Effect, Effects, simplest};
+use crate::setting::Setting;
 use crate::settling::Suspect;
 use crate::terms::{has_loose_channel, loose_channels};
 use crate::{Axis, FitSpec, Plan};
@@ -25,15 +27,15 @@ const FOR_A_ROBOT: [&str; 7] = [
 /// The same for the track of a loose object.
 const FOR_AN_OBJECT: [&str; 3] = ["friction", "restitution", "marker.{}.{x}"];
 
-/// The same for the joints of a robot, with any commands or none.
+/// The same for the joints of a robot whose model is not grown.
 const FOR_JOINTS: [&str; 4] =
     ["joint.*.armature", "joint.*.damping", "joint.*.friction", "robot.mass_scale"];
 /// The same for joints under the velocity law, whose motors hide their own losses.
 const FOR_VELOCITY_MOTORS: [&str; 4] =
     ["actuator.latency", "actuator.lag", "actuator.max_acceleration=2:200", "controller.gain"];
 
-/// What is fitted to a study whose scenario does not say.
-fn usual_names(study: &Study, values: &Values) -> Vec<String> {
+/// What is fitted to a study whose scenario does not say. A model that `grows` finds its joints' own.
+fn usual_names(study: &Study, values: &Values, grows: bool) -> Vec<String> {
     let (experiment, is_loose) = (study.experiment(values), loose_channels(study));
     let law =
         experiment.control.as_ref().filter(|_| !study.reference.by_torque).map(|own| &own.law);
@@ -46,6 +48,9 @@ fn usual_names(study: &Study, values: &Values) -> Vec<String> {
         }));
     }
     if study.channels.len() == tracks.count() && !matches!(law, Some(ControlLaw::Pd(_))) {
+        return names;
+    }
+    if grows && !matches!(law, Some(ControlLaw::Velocity { .. })) {
         return names;
     }
     let lists: [&[&str]; 2] = match law {
@@ -92,6 +97,37 @@ impl Plan<'_> {
         registry
     }
 
+    /// Whether the simplest model is fitted, and then grown, because nobody says what to fit.
+    fn grows_by_default(&self) -> bool {
+        let scores_joints = |study: &Study| {
+            let mut channels = study.channels.iter().zip(loose_channels(study));
+            study.has_full_logs()
+                && channels
+                    .any(|(own, is_loose)| matches!(own.channel, Channel::Joint(..)) && !is_loose)
+        };
+        self.fit.is_empty()
+            && self.effects != Effects::Only(Vec::new())
+            && self.studies().all(|study| study.scenario.fit.is_empty())
+            && self.studies().any(scores_joints)
+    }
+
+    /// The effects that the robot's model may grow by.
+    pub(crate) fn chosen_effects(&self) -> Result<Vec<&'static Effect>> {
+        let is_chosen = |effect: &&Effect| match &self.effects {
+            Effects::Auto => self.grows_by_default(),
+            Effects::Only(names) => names.iter().any(|own| own == effect.name),
+        };
+        let chosen = Vec::from_iter(EFFECTS.iter().filter(is_chosen));
+        let has_logs = self
+            .studies()
+            .any(|study| study.has_full_logs() && loose_channels(study).contains(&false));
+        require(
+            chosen.is_empty() || has_logs,
+            "--effects needs logs of every joint's position, from a robot with a fixed base",
+        )?;
+        Ok(chosen)
+    }
+
     /// What the scenarios themselves ask to have fitted.
     pub(crate) fn listed(&self) -> Result<Vec<FitSpec>> {
         self.studies().flat_map(|study| &study.scenario.fit).map(|text| text.parse()).collect()
@@ -99,7 +135,9 @@ impl Plan<'_> {
 
     fn default_specs(&self, engine: &dyn Engine, values: &Values) -> Result<Vec<FitSpec>> {
         let unlisted = self.studies().filter(|study| study.scenario.fit.is_empty());
-        let mut names = Vec::from_iter(unlisted.flat_map(|study| usual_names(study, values)));
+        let mut names = Vec::from_iter(
+            unlisted.flat_map(|study| usual_names(study, values, self.grows_by_default())),
+        );
         if self.studies().any(has_loose_channel) {
             names.extend(
                 engine
@@ -129,6 +167,12 @@ impl Plan<'_> {
         };
         let mut wanted =
             specs.iter().map(|spec| spec.axes(&registry)).collect::<Result<Vec<_>>>()?.concat();
+        if self.grows_by_default() {
+            let setting = Setting::new(&Vec::from_iter(self.studies()), values);
+            wanted.extend(
+                simplest(&setting).finish()?.axes.into_iter().filter(|_| setting.shows_efforts),
+            );
+        }
         for suspect in
             suspects.iter().filter(|suspect| suspect.may_be_fitted && self.fit.is_empty())
         {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use realgap::calibrate::{FitSpec, Plan, Split, calibrate, export_model};
+use realgap::calibrate::{Effects, FitSpec, FittedModel, Plan, Split, calibrate, export_model};
 use realgap::engines::Catalogue;
 use realgap::gap::{ParamsSource, require_engine_of};
 use realgap::model::Result;
@@ -27,9 +27,12 @@ pub struct Calibrate {
     /// What to fit: NAME[=LOW:HIGH][~MEAN,DEVIATION], where * matches any text [default: the scenario's list]
     #[arg(long, value_name = "NAME")]
     fit: Vec<FitSpec>,
-    /// The most parameter sets that each engine may try
-    #[arg(long, default_value_t = 1600, value_name = "N", value_parser = clap::value_parser!(u32).range(8..=1_000_000))]
-    budget: u32,
+    /// What the model may grow by: auto, all, none, or names from `realgap list effects`
+    #[arg(long, default_value = "auto", value_name = "NAMES")]
+    effects: Effects,
+    /// The most parameter sets that each engine may try [default: 1600, or 12000 if the model grows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(8..=1_000_000))]
+    budget: Option<u32>,
     /// Do not refit with each scenario left out in turn
     #[arg(long)]
     no_left_out: bool,
@@ -67,7 +70,8 @@ impl Calibrate {
             start: checked.chosen.fits(&checked.scenarios[0], &checked.engines).next(),
             refit_left_out: !self.no_left_out,
             fit: self.fit,
-            budget: self.budget as usize,
+            effects: self.effects,
+            budget: self.budget.map(|own| own as usize),
             seed,
         };
         let mut calibrated = calibrate(&plan, &self.out, &Bar::new())?;
@@ -92,6 +96,19 @@ impl Calibrate {
                             .map(|(name, text)| (format!("model/{folder}/{name}"), text.into())),
                     );
                 }
+            }
+        }
+        if let Some(best) =
+            calibrated.results.calibration.as_mut().and_then(|own| own.fits.first_mut())
+        {
+            for FittedModel { robot, files: copies, mut report } in calibrated.models {
+                let robot = robot.map_or(String::new(), |name| file_stem(&[&name]) + "/");
+                let folder = format!("model/{}/fitted/{robot}", file_stem(&[&report.scenario]));
+                report.file.insert_str(0, &folder);
+                best.written_back.push(report);
+                files.extend(
+                    copies.into_iter().map(|(name, content)| (format!("{folder}{name}"), content)),
+                );
             }
         }
         super::publish(&calibrated.results, &files, &self.out)?;

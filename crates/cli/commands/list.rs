@@ -1,3 +1,4 @@
+use realgap::calibrate::EFFECTS;
 use realgap::gap::Study;
 use realgap::model::{Parameter, Registry, Result, Values};
 use realgap::scenarios::Library;
@@ -9,9 +10,10 @@ enum Topic {
     Engines,
     Scenarios,
     Parameters,
+    Effects,
 }
 
-/// List the engines, the built-in scenarios or the parameters
+/// List the engines, the built-in scenarios, the parameters, or the effects that a model can grow by
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  realgap list parameters cube-toss -e convex")]
 pub struct List {
@@ -44,6 +46,15 @@ impl List {
             Some(Topic::Engines) => self.engines()?,
             Some(Topic::Scenarios) => scenarios(library)?,
             Some(Topic::Parameters) => self.parameters(library)?,
+            Some(Topic::Effects) => {
+                let rows = EFFECTS.iter().map(|own| [own.name, own.summary]);
+                columns(&Vec::from_iter(
+                    [["EFFECT", "WHAT IT IS"]]
+                        .into_iter()
+                        .chain(rows)
+                        .map(|row| row.map(String::from)),
+                ))
+            }
             None => format!("{}\n{}", self.engines()?, scenarios(library)?),
         })
     }

@@ -5,6 +5,7 @@ pub mod calibrate;
 pub mod compare;
 pub mod conform;
 pub mod data;
+pub mod excite;
 pub mod init;
 pub mod inspect;
 pub mod list;

@@ -20,8 +20,11 @@ pub struct Sweep {
     #[command(flatten)]
     setup: Setup,
     /// Values to try: NAME=a,b,c or NAME=LOW:HIGH[:COUNT][:log]
-    #[arg(long, value_name = "NAME=VALUES", required = true)]
+    #[arg(long, value_name = "NAME=VALUES", required_unless_present = "draws")]
     vary: Vec<Variation>,
+    /// Try each combination in this many worlds, drawn from the ranges of the fit in --params
+    #[arg(long, value_name = "N", requires = "params", value_parser = clap::value_parser!(u32).range(2..=100_000))]
+    draws: Option<u32>,
     /// Draw this many random combinations in place of the whole grid
     #[arg(long, value_name = "N")]
     samples: Option<usize>,
@@ -45,7 +48,18 @@ impl Sweep {
         for variation in &self.vary {
             require_engine_of(&variation.name, &checked.chosen.registry)?;
         }
-        let cells = Cells::new(self.vary, self.samples, seed, &checked.chosen.registry)?;
+        let is_open = |name: &str| {
+            !checked.set.contains_key(name) && self.vary.iter().all(|own| own.name != name)
+        };
+        let ranges = self.draws.map(|_| checked.chosen.ranges(is_open)).transpose()?;
+        let mut cells = Cells::new(self.vary, self.samples, seed, &checked.chosen.registry)?;
+        let mut files = Vec::new();
+        if let Some((ranges, draws)) = ranges.zip(self.draws) {
+            cells = cells.with_draws(ranges, draws as usize, seed)?;
+            files.push(realgap::report::draws_sheet(
+                (1..=draws as usize).map(|draw| cells.drawn(draw)),
+            )?);
+        }
         realgap::report::check_writable(&self.out, &["summary.csv"])?;
         let studies = checked.studies(library, runs, seed)?;
         let lines = checked.lines(&studies)?;
@@ -53,7 +67,7 @@ impl Sweep {
         let (mut results, journal) = sweep(&plan, &self.out, &Bar::new())?;
         checked.chosen.annotate(&mut results, &checked.scenarios);
         results.diagnoses.clear();
-        super::publish(&results, &[], &self.out)?;
+        super::publish(&results, &files, &self.out)?;
         journal.finish();
         Ok(())
     }

@@ -30,6 +30,9 @@ pub struct Transfer {
     /// Give the methods this range in place of the calibrated one; the target does not change
     #[arg(long, value_name = "NAME=LOW:HIGH")]
     range: Vec<GivenRange>,
+    /// Give the methods the ranges and correlations of the fit in this params.toml
+    #[arg(long, value_name = "FILE")]
+    ranges: Option<PathBuf>,
     /// The target episodes that each method may spend
     #[arg(long, default_value_t = 20, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=200))]
     budget: u16,
@@ -43,7 +46,7 @@ pub struct Transfer {
     #[arg(long)]
     quick: bool,
     /// Score a saved policy again, and train nothing
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["methods", "source", "range", "budget", "seeds", "seed", "quick", "out"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["methods", "source", "range", "ranges", "budget", "seeds", "seed", "quick", "out"])]
     evaluate: Option<PathBuf>,
     /// An engine to score it in; repeat it or use commas for several [default: the target]
     #[arg(
@@ -83,7 +86,7 @@ impl Transfer {
             source,
             target: &*catalogue.get(&self.target)?,
             hidden: &file.ranges,
-            known: &file.ranges_with(&self.range, source)?,
+            known: &file.ranges_from(self.ranges.as_deref(), &self.range, source)?,
             methods: &methods,
             budget: self.budget.into(),
             seed: self.seed,

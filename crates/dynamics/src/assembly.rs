@@ -7,7 +7,7 @@ use crate::math::{Mat3, Vec3, vec3};
 use crate::mechanism::{Chunk, Mechanism, Tree};
 use crate::problem::{Block, Constraint, Problem, Segment};
 use crate::real::Real;
-use crate::stage::{Stage, closing_velocity};
+use crate::stage::{RESTITUTION_THRESHOLD, Stage, closing_velocity};
 
 /// The most rows of a tendon, its limit and its dry friction; and of a loop.
 const TENDON_ROWS: usize = 2;
@@ -284,6 +284,14 @@ impl<T: Real> Assembly<T> {
             self.new_block(Constraint::Contact { gap, friction: pair.friction }, target, impulse);
         block.rebound = rebound;
         self.add_sides(stage, pair, &axes, Some(point), &mut block);
+        if let Some(scale) = stage.mechanism.impact_friction {
+            let is_impact =
+                (-block.start_velocity.z - RESTITUTION_THRESHOLD).positive() | rebound.positive();
+            block.law = Constraint::Contact {
+                gap,
+                friction: T::select(is_impact, pair.friction * scale, pair.friction),
+            };
+        }
         if let Some(law) = soft {
             let [target, compliance, kept] = law.soft.response(gap, block.start_velocity.z, dt);
             block.target = T::select(active, target, zero.constant(OUT_OF_REACH));

@@ -79,6 +79,8 @@ pub struct Tree<T> {
 pub struct Mechanism<T> {
     pub zero: T,
     pub gravity: Vec3<T>,
+    /// Friction in impacts over that in sliding, unless that is 1 in every lane.
+    pub impact_friction: Option<T>,
     pub links: Vec<Link<T>>,
     pub joints: Vec<AxisJoint<T>>,
     pub tendons: Vec<Cord<T>>,
@@ -164,6 +166,10 @@ impl<T: Real> Mechanism<T> {
         let mut mechanism = Self {
             zero,
             gravity: Vec3::gather(zero, scenes, |scene| scene.gravity),
+            impact_friction: scenes
+                .iter()
+                .any(|own| own.impact_friction_scale.is_some())
+                .then(|| zero.gather(scenes, |own| own.impact_friction_scale.unwrap_or(1.0))),
             links: vec![world],
             joints: Vec::new(),
             tendons: Vec::new(),

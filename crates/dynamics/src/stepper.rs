@@ -13,10 +13,8 @@ use crate::motors::MotorMemory;
 use crate::real::{Real, on_cpu};
 use crate::smooth::Smooth;
 use crate::solvers::{Scratch, Solver, Tally};
-use crate::stage::Stage;
+use crate::stage::{RESTITUTION_THRESHOLD, Stage};
 
-/// Slower impacts, in m/s, do not bounce, so that a bouncing body comes to rest.
-const RESTITUTION_THRESHOLD: f64 = 0.05;
 /// How often a step is solved again because a motor reached or left its effort limit.
 const SATURATION_ROUNDS: usize = 12;
 

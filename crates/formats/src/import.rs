@@ -6,7 +6,7 @@ use realgap_model::Result;
 
 use crate::file::read_model;
 use crate::mesh::Concave;
-use crate::{Robot, mjcf, urdf};
+use crate::{ModelSource, Robot, mjcf, urdf};
 
 impl Robot {
     /// Reads a URDF or an MJCF file. A mesh is opened only if it collides or gives a body its mass.
@@ -26,9 +26,9 @@ impl Robot {
 }
 
 fn read(text: &str, path: &Path, concave: Concave) -> Result<Robot> {
-    if mjcf::is_mjcf(text) {
-        mjcf::parse(text, path, concave)
-    } else {
-        urdf::parse(text, path, concave)
-    }
+    let parse = if mjcf::is_mjcf(text) { mjcf::parse } else { urdf::parse };
+    Ok(Robot {
+        source: ModelSource { path: path.into(), text: text.into() },
+        ..parse(text, path, concave)?
+    })
 }

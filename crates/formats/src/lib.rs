@@ -7,7 +7,11 @@ mod mesh;
 mod mjcf;
 mod robot;
 mod urdf;
+mod write_back;
 
-pub use export::{Export, MujocoSettings, to_closed_mjcf, to_mjcf, to_urdf};
+pub use export::{
+    Export, MujocoSettings, Operation, to_closed_mjcf, to_mjcf, to_mjcf_with, to_urdf, to_urdf_with,
+};
 pub use mesh::{Concave, load_hulls};
 pub use robot::{MjcfParts, ModelActuator, Problem, Rating, Robot, Severity};
+pub use write_back::{FittedBody, ModelCopy, ModelSource};

@@ -25,6 +25,8 @@ pub struct Robot {
     pub mjcf: Option<MjcfParts>,
     /// What makes no physical sense, or is missing.
     pub problems: Vec<Problem>,
+    /// The file that it was read from.
+    pub source: crate::ModelSource,
 }
 
 /// The actuators and the options of an MJCF file.

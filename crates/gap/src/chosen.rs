@@ -8,7 +8,7 @@ use realgap_engines::{Catalogue, Engine};
 
 use realgap_model::{Error, Registry, Result, Values, overridden};
 use realgap_results::{Params, Results};
-use realgap_scenarios::{Library, ParamsFile, Scenario, parse_toml};
+use realgap_scenarios::{JointRanges, Library, ParamsFile, Scenario, parse_toml};
 
 use crate::run::Candidate;
 use crate::study::Study;
@@ -107,6 +107,16 @@ impl Chosen {
     /// The file of the user's that values come from, if any.
     pub fn file(&self) -> Option<&ParamsFile> {
         self.files.first().filter(|_| matches!(self.source, ParamsSource::File(_)))
+    }
+
+    /// The ranges in the user's file, of those parameters that exist here and are `wanted`.
+    pub fn ranges(&self, wanted: impl Fn(&str) -> bool) -> Result<JointRanges> {
+        let (ParamsSource::File(path), Some(file)) = (&self.source, self.file()) else {
+            return Err(Error::Input(
+                "ranges come from a params.toml of your own; give one with --params".into(),
+            ));
+        };
+        file.joint_ranges(&self.registry, wanted).map_err(|error| error.within(path.display()))
     }
 
     /// The fits that these engines get on a scenario.

@@ -4,6 +4,7 @@
 //! [`Study`] is a scenario with its episodes. It simulates them, and takes the [`Residual`] of each
 //! sample as the simulation goes. [`run`] scores some engines on some studies.
 
+mod activity;
 mod align;
 mod channels;
 mod checkpoint_export;
@@ -20,6 +21,7 @@ mod measured;
 mod perturbation;
 mod published;
 mod reading;
+mod recut;
 mod repeats;
 mod replay;
 mod residual;
@@ -36,6 +38,7 @@ mod study;
 mod tally;
 mod torque;
 
+pub use activity::JointSample;
 pub use align::mean_pose;
 pub use channels::{ErrorFigure, ScoredChannel};
 pub use checkpoint_export::checkpoints_csv;

@@ -25,6 +25,7 @@ pub struct Scatter {
 }
 
 /// Aligned runs and their mean.
+#[derive(Clone)]
 pub struct Repeats {
     /// The mean over runs.
     pub mean: Episode,

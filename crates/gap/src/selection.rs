@@ -24,7 +24,7 @@ pub(crate) fn episode_names(paths: &[PathBuf]) -> Vec<String> {
 /// Whether its name in results, its stem, its file name, the end of its path, or a glob of one of
 /// those stands for a file.
 pub(crate) fn is_named(path: &Path, episode: &str, name: &str) -> bool {
-    let tails = path.ancestors().filter_map(|folder| path.strip_prefix(folder).ok());
+    let tails = path.ancestors().filter_map(|folder| path.strip_prefix(folder).ok()).chain([path]);
     let mut spellings =
         tails.map(|tail| tail.to_string_lossy().into_owned()).chain([stem(path), episode.into()]);
     let pattern = Pattern::new(name).ok();

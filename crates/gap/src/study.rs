@@ -17,6 +17,7 @@ use crate::split::divide;
 use crate::start::bind_start_frames;
 
 /// What a simulation is scored against.
+#[derive(Clone)]
 pub enum Truth {
     /// The mean of some runs, or checkpoint figures of it.
     Repeats(Repeats),
@@ -29,6 +30,7 @@ pub enum Truth {
 }
 
 /// A scenario with its ground truth.
+#[derive(Clone)]
 pub struct Study {
     /// The scenario.
     pub scenario: Scenario,
@@ -263,7 +265,7 @@ impl Study {
     }
 
     /// With all that follows from its episodes.
-    fn finished(mut self) -> Self {
+    pub(crate) fn finished(mut self) -> Self {
         self.segments = segments(self.episodes(), &self.rules);
         let (mut conditions, mut condition_of) = (Vec::<Condition>::new(), Vec::new());
         for Episode { condition, .. } in self.episodes() {

@@ -16,7 +16,7 @@ pub struct PlacedShape {
 }
 
 impl PlacedShape {
-    fn new(shape: &Shape, world_from_shape: Pose) -> Self {
+    pub(crate) fn new(shape: &Shape, world_from_shape: Pose) -> Self {
         let (mut points, radius) = shape.skeleton(RIM_POINTS);
         points.iter_mut().for_each(|p| *p = world_from_shape.transform_point(&(*p).into()).coords);
         Self { world_from_shape, points, radius }
@@ -31,7 +31,7 @@ impl PlacedShape {
     }
 
     /// The widest gap along either shape's axes or the line between them, in m.
-    fn separation(&self, other: &Self) -> f64 {
+    pub(crate) fn separation(&self, other: &Self) -> f64 {
         let poses = [self, other].map(|shape| shape.world_from_shape);
         let between =
             (poses[1].translation.vector - poses[0].translation.vector).try_normalize(0.0);

@@ -25,11 +25,13 @@ pub enum Feature {
     Fluid,
     /// [`Scene::gravity_compensation`].
     GravityCompensation,
+    /// [`Scene::impact_friction_scale`].
+    ImpactFriction,
 }
 
 impl Feature {
     /// Each feature.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Tendon,
         Self::Loop,
         Self::BallJoint,
@@ -40,6 +42,7 @@ impl Feature {
         Self::GravityCompensation,
         Self::SelfCollision,
         Self::RollingFriction,
+        Self::ImpactFriction,
     ];
 
     /// Words for the first instance of it in a scene.
@@ -82,6 +85,9 @@ impl Feature {
             }
             Self::Loop => Some(format!("the closed loop `{}`", scene.loops.first()?.name)),
             Self::Tendon => Some(format!("the tendon `{}`", scene.tendons.first()?.name)),
+            Self::ImpactFriction => scene
+                .impact_friction_scale
+                .map(|_| "friction that differs between impact and sliding".into()),
             Self::Fluid => scene.fluid.map(|_| "the drag of a fluid".into()),
             Self::GravityCompensation => {
                 let body = *scene.gravity_compensation.keys().next()?;

@@ -111,6 +111,14 @@ impl Value {
     }
 }
 
+impl Prior {
+    /// Its number: a deviation or a factor.
+    pub fn width(self) -> f64 {
+        let (Self::Normal(width) | Self::LogNormal(width) | Self::Magnitude(width)) = self;
+        width
+    }
+}
+
 impl From<f64> for Value {
     fn from(number: f64) -> Self {
         Self::Number(number)

@@ -26,6 +26,8 @@ pub struct Scene {
     pub material: Material,
     /// Materials of pairs of parts, the lower part first.
     pub pair_materials: BTreeMap<(usize, usize), Material>,
+    /// Friction during an impact, as a multiple of that while sliding. Without it they are the same.
+    pub impact_friction_scale: Option<f64>,
     /// The motors, in the order of their commands.
     pub motors: Vec<Motor>,
     /// The feedback of those effort motors that are servos, by the motor's number.

@@ -1,164 +1,97 @@
-//! Levenberg–Marquardt, for losses that are smooth in their parameters.
+//! Levenberg–Marquardt within bounds, for losses that are smooth in their parameters.
 //!
-//! The loss need not be a plain sum of squares; a mean distance is not. So the search goes in rounds, each a plain
-//! least-squares problem whose weights are those at the point where the round begins.
+//! Each iteration tries several dampings at once, since a batch of rollouts costs little more than
+//! one. The problem supplies its own Gauss–Newton model, so it can use what it knows of its structure.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use realgap_model::Result;
 
-use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
-use nalgebra::{DMatrix, DVector, Dyn, Owned};
-use realgap_model::{Error, Result};
-
-use crate::Minimum;
 use crate::memo::Memo;
-/// A loss that is a weighted sum of squares, whose weights may depend on the misfits themselves.
-/// Coordinates should be scaled so that a step of 1 is large but plausible.
-pub trait WeightedSquares {
-    /// How far a model is from its data at one point.
-    type Misfit;
+use crate::{Minimum, Quadratic};
 
-    /// All that its losses depend on, by which finished rounds are remembered.
+/// A loss with a Gauss–Newton model. Coordinates should be scaled so that a step of 1 is large but
+/// plausible.
+pub trait LeastSquares {
+    /// All that its losses depend on, by which finished iterations are remembered.
     fn key(&self) -> impl serde::Serialize;
 
-    /// The misfit at each point.
-    fn misfits(&self, points: &[Vec<f64>]) -> Result<Vec<Self::Misfit>>;
+    /// The least and the greatest value of each coordinate.
+    fn bounds(&self) -> Vec<[f64; 2]>;
 
-    /// The loss at a point that has this misfit.
-    fn loss(&self, point: &[f64], misfit: &Self::Misfit) -> f64;
+    /// The loss at each point.
+    fn losses(&self, points: &[Vec<f64>]) -> Result<Vec<f64>>;
 
-    /// The weight of each term at this misfit.
-    fn weights(&self, misfit: &Self::Misfit) -> Vec<f64>;
+    /// The loss at a point, and its model there.
+    fn model(&self, point: &[f64]) -> Result<(f64, Quadratic)>;
 
-    /// The numbers whose squares add up to the loss, given the square root of each term's weight.
-    fn residuals(&self, point: &[f64], misfit: &Self::Misfit, scales: &[f64]) -> Vec<f64>;
+    /// How many points it tries for that.
+    fn model_cost(&self) -> usize;
 }
 
-/// The step of the finite differences.
-const STEP: f64 = 0.01;
-/// After this many iterations the weights are renewed, and progress is saved.
-const ITERATIONS_A_ROUND: usize = 2;
-/// It stops when a round gains less than this share of the loss.
-const MIN_GAIN: f64 = 0.002;
-
-/// One round. The solver ends when it is refused a residual or a Jacobian.
-struct Round<'a, P> {
-    objective: &'a P,
-    point: DVector<f64>,
-    budget: usize,
-    iterations: Cell<usize>,
-    out_of_budget: Cell<bool>,
-    /// The square root of each term's weight.
-    scales: OnceCell<Vec<f64>>,
-    /// The residuals at `point`.
-    latest: RefCell<Vec<f64>>,
-    best: RefCell<Minimum>,
-    error: RefCell<Option<Error>>,
-}
-
-impl<P: WeightedSquares> Round<'_, P> {
-    fn evaluate(&self, points: &[Vec<f64>]) -> Option<Vec<Vec<f64>>> {
-        let mut best = self.best.borrow_mut();
-        if best.evaluations + points.len() > self.budget {
-            self.out_of_budget.set(true);
-            return None;
-        }
-        best.evaluations += points.len();
-        let objective = self.objective;
-        let all =
-            objective.misfits(points).map_err(|error| self.error.replace(Some(error))).ok()?;
-        let scales = self
-            .scales
-            .get_or_init(|| objective.weights(&all[0]).into_iter().map(f64::sqrt).collect());
-        let of_point = |(point, misfit): (&Vec<f64>, P::Misfit)| {
-            let loss = objective.loss(point, &misfit);
-            if loss < best.loss {
-                (best.point, best.loss) = (point.clone(), loss);
-            }
-            objective.residuals(point, &misfit, scales)
-        };
-        Some(points.iter().zip(all).map(of_point).collect())
-    }
-}
-
-impl<P: WeightedSquares> LeastSquaresProblem<f64, Dyn, Dyn> for Round<'_, P> {
-    type ResidualStorage = Owned<f64, Dyn>;
-    type JacobianStorage = Owned<f64, Dyn, Dyn>;
-    type ParameterStorage = Owned<f64, Dyn>;
-
-    fn set_params(&mut self, point: &DVector<f64>) {
-        self.point.clone_from(point);
-    }
-
-    fn params(&self) -> DVector<f64> {
-        self.point.clone()
-    }
-
-    fn residuals(&self) -> Option<DVector<f64>> {
-        let residuals = self.evaluate(&[self.point.as_slice().to_vec()])?.remove(0);
-        self.latest.replace(residuals.clone());
-        Some(residuals.into())
-    }
-
-    fn jacobian(&self) -> Option<DMatrix<f64>> {
-        if self.iterations.replace(self.iterations.get() + 1) == ITERATIONS_A_ROUND {
-            return None;
-        }
-        let nudged = |axis: usize| {
-            let mut point = self.point.as_slice().to_vec();
-            point[axis] += STEP;
-            point
-        };
-        let (columns, here) = (
-            self.evaluate(&Vec::from_iter((0..self.point.len()).map(nudged)))?,
-            self.latest.borrow(),
-        );
-        Some(DMatrix::from_fn(here.len(), columns.len(), |row, axis| {
-            (columns[axis][row] - here[row]) / STEP
-        }))
-    }
-}
+/// The dampings (ν, μ) that are tried, the likeliest first. Each turns H into ν H + μ ‖g‖, which divides
+/// the step by ν and keeps its length below 1 / μ. A ν below 1 suits a loss that is flatter than its model.
+const DAMPINGS: [(f64, f64); 8] = [
+    (1.0, 0.01),
+    (0.4, 0.01),
+    (0.15, 0.05),
+    (2.0, 0.5),
+    (1.0, 0.0),
+    (1.0, 0.2),
+    (8.0, 5.0),
+    (50.0, 100.0),
+];
 
 /// Descends from `start`, whose loss may be infinite if it is not known, trying at most `budget`
-/// points.
+/// points. It has converged when an iteration gains less than the share `min_gain` of the loss.
 pub fn descend(
-    objective: &impl WeightedSquares,
+    problem: &impl LeastSquares,
     (start, loss): (&[f64], f64),
+    min_gain: f64,
     budget: usize,
     memo: &Memo,
 ) -> Result<Minimum> {
     let mut best = Minimum { point: start.into(), loss, evaluations: 0, converged: false };
-    while !best.converged && best.evaluations + start.len() + 2 <= budget {
-        let left = budget - best.evaluations;
-        let saved = memo.recall(&("descend", objective.key(), &best.point, left), || {
-            let round = Round {
-                objective,
-                point: best.point.clone().into(),
-                budget: left,
-                iterations: Cell::new(0),
-                out_of_budget: Cell::new(false),
-                scales: OnceCell::new(),
-                latest: RefCell::default(),
-                best: RefCell::new(Minimum { evaluations: 0, loss: f64::INFINITY, ..best.clone() }),
-                error: RefCell::default(),
-            };
-            // Axes are already scaled alike, and the first step is kept to a length of about 2.
-            let first_step = 2.0 / round.point.norm().max(0.5);
-            let solver = LevenbergMarquardt::new()
-                .with_scale_diag(false)
-                .with_stepbound(first_step)
-                .with_tol(1e-5);
-            let (round, _) = solver.minimize(round);
-            let Minimum { point, loss, evaluations, .. } = round.best.into_inner();
-            let figures = vec![loss, evaluations as f64, round.out_of_budget.get().into()];
-            round.error.into_inner().map_or(Ok([figures, point].concat()), Err)
+    while !best.converged && best.evaluations + problem.model_cost() < budget {
+        let tries = (budget - best.evaluations - problem.model_cost()).min(DAMPINGS.len());
+        let saved = memo.recall(&("descend", problem.key(), &best.point, tries), || {
+            iterate(problem, &best.point, tries)
         })?;
-        let (loss, evaluations, was_cut_short) = (saved[0], saved[1] as usize, saved[2] > 0.0);
+        let (before, after, tried) = (saved[0], saved[1], saved[2] as usize);
+        if std::env::var("TRACE").is_ok() {
+            eprint!(" {before:.2}>{after:.2}");
+        }
         best = Minimum {
             point: saved[3..].into(),
-            loss,
-            evaluations: best.evaluations + evaluations,
-            converged: !was_cut_short && loss >= best.loss * (1.0 - MIN_GAIN),
+            loss: after,
+            evaluations: best.evaluations + problem.model_cost() + tried,
+            converged: after >= before * (1.0 - min_gain)
+                && (after < before || tried == DAMPINGS.len()),
         };
     }
     Ok(best)
+}
+
+/// One iteration: the loss before and after, how many steps it tried, and then the new point.
+fn iterate(problem: &impl LeastSquares, point: &[f64], tries: usize) -> Result<Vec<f64>> {
+    let ((before, model), bounds) = (problem.model(point)?, problem.bounds());
+    let stepped = |&(relative, absolute): &(f64, f64)| {
+        let mut damped = model.clone();
+        damped.curvature *= relative;
+        damped.curvature.set_diagonal(
+            &damped.curvature.diagonal().add_scalar(absolute * model.gradient.norm()),
+        );
+        Vec::from_iter(point.iter().zip(&damped.minimum(point, &bounds)).map(|(x, step)| x + step))
+    };
+    let (mut best, mut tried) = ((before, point.to_vec()), 0);
+    // With few coordinates, many tries would cost more than the model did.
+    for dampings in DAMPINGS[..tries].chunks(problem.model_cost().max(4)) {
+        let points = Vec::from_iter(dampings.iter().map(stepped));
+        tried += points.len();
+        for candidate in problem.losses(&points)?.into_iter().zip(points) {
+            best = if candidate.0 < best.0 { candidate } else { best };
+        }
+        if best.0 < before {
+            break;
+        }
+    }
+    Ok([vec![before, best.0, tried as f64], best.1].concat())
 }

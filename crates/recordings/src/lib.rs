@@ -29,4 +29,4 @@ pub use mapping::{ColumnMap, Mapping};
 pub use options::{Format, LengthUnit, ReadOptions, UpAxis};
 pub use reading::{read, read_bodies, read_log};
 pub use recording::{Recording, TrackedBody, inspect};
-pub use write::{write_joint_log, write_tum};
+pub use write::{write_command_log, write_joint_log, write_tum};

@@ -32,11 +32,30 @@ pub fn write_joint_log<'a>(
     quantities: &[Quantity],
     rows: impl Iterator<Item = (f64, &'a [[f64; 3]])>,
 ) -> io::Result<()> {
+    write_joints(out, joints, ("", quantities), rows)
+}
+
+/// The same for commands of these quantities.
+pub fn write_command_log<'a>(
+    out: impl Write,
+    joints: &[String],
+    quantities: &[Quantity],
+    rows: impl Iterator<Item = (f64, &'a [[f64; 3]])>,
+) -> io::Result<()> {
+    write_joints(out, joints, ("command.", quantities), rows)
+}
+
+fn write_joints<'a>(
+    out: impl Write,
+    joints: &[String],
+    (kind, quantities): (&str, &[Quantity]),
+    rows: impl Iterator<Item = (f64, &'a [[f64; 3]])>,
+) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
     let headings = joints.iter().flat_map(|joint| {
         // A spreadsheet would take a heading that starts like a formula for one.
         let guard = if joint.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        quantities.iter().map(move |quantity| format!("{guard}{joint}.{}", quantity.name()))
+        quantities.iter().map(move |quantity| format!("{guard}{joint}.{kind}{}", quantity.name()))
     });
     table.write_record(["time".to_owned()].into_iter().chain(headings))?;
     let mut digits = ryu::Buffer::new();

@@ -19,6 +19,7 @@ use realgap_results::Results;
 
 pub use folder::check_writable;
 pub use names::{file_stem, printable};
+pub use sheets::draws_sheet;
 
 /// The tables of some results as plain text, about 110 columns wide. The answer comes last.
 pub fn terminal(results: &Results) -> String {

@@ -1,6 +1,6 @@
 //! The CSV files. Numbers keep every digit, and only `sweep.csv` and `bench.csv` hold timings.
 
-use realgap_model::Value;
+use realgap_model::{Error, Result, Value, Values};
 use realgap_results::{
     Bench, EpisodeScore, Results, Row, ScenarioResult, Status, Success, Sweep, Transfer,
 };
@@ -20,6 +20,17 @@ const BENCH: &str = "scenario,engine,mode,dt,steps_per_s,mean_mm,times_mujoco,ov
 const DRIFT: &str = "scenario,from,engine,largest_mm,furthest_body,first_body,first_body_s,first_joint,first_joint_s";
 const SCALING: &str = "axis,engine,size,steps_per_s";
 const TRANSFER: &str = "method,seeds,success_rate,ci_low,ci_high,real_episodes,evidence";
+
+/// `draws.csv`: the values of each world that a sweep drew from a fit's ranges.
+pub fn draws_sheet(worlds: impl Iterator<Item = Values>) -> Result<File> {
+    let mut worlds = worlds.peekable();
+    let names = Vec::from_iter(worlds.peek().into_iter().flat_map(|own| own.keys().cloned()));
+    let line = |(index, world): (usize, Values)| {
+        [(index + 1).to_string()].into_iter().chain(world.values().map(Value::to_string)).collect()
+    };
+    sheet("draws.csv", "draw", &names, worlds.enumerate().map(line))
+        .map_err(|cause| Error::Failure(cause.to_string()))
+}
 
 /// Every CSV file that these results have content for.
 pub fn all(results: &Results) -> csv::Result<Vec<File>> {

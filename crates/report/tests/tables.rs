@@ -105,6 +105,10 @@ fn a_calibration_gives_ties_warnings_causes_and_corrections() {
         loss: [18.0, 2.0],
         parameters: vec![latency.clone()],
         left_out: vec![left_out.clone()],
+        window_s: None,
+        growth: None,
+        combinations: Vec::new(),
+        written_back: Vec::new(),
     };
     let mut results = run("slide", "box");
     let (scenarios, fits) = (vec!["slide".into()], vec![fit("rapier"), fit("pgs")]);

@@ -42,6 +42,97 @@ pub struct Fit {
     pub parameters: Vec<Fitted>,
     /// How it does on a motion that it has never seen.
     pub left_out: Vec<LeftOut>,
+    /// If whole rollouts strayed too far to be fitted, how often they were restarted, in s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window_s: Option<f64>,
+    /// The search for the model's structure, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub growth: Option<EffectSearch>,
+    /// What the recordings determine of the links' mass properties, if those were fitted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub combinations: Vec<Combination>,
+    /// The user's own model files with the values written in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written_back: Vec<WrittenBack>,
+}
+
+/// How a model was grown from the simplest one. Its errors are cross-validated within the fit runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EffectSearch {
+    /// Into how many folds the fit runs were divided.
+    pub folds: usize,
+    /// Those that were kept, in the order in which they were added, and then the others.
+    pub effects: Vec<TriedEffect>,
+    /// If the logs were too long to search whole, how much of them was used, in s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt_s: Option<f64>,
+}
+
+/// What one effect did for a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TriedEffect {
+    /// The name that `--effects` takes.
+    pub name: String,
+    /// A few words on it.
+    pub summary: String,
+    /// What came of it.
+    pub verdict: Verdict,
+    /// The share of the cross-validated loss that it removed, and the standard error of that. For a
+    /// kept effect that is when it was added; for another, when it was last tried.
+    pub gain: Option<[f64; 2]>,
+}
+
+/// What came of an effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// It is in the model.
+    Kept,
+    /// It helped at first, but in the finished model its gain is small or uncertain.
+    Dropped,
+    /// It did not help enough.
+    Rejected,
+    /// The budget ran out before its turn.
+    Untried,
+}
+
+/// A sum of mass properties that the recordings determine, although they may not determine its terms.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Combination {
+    /// Each parameter with its factor, for small changes about the fit. The first has the factor 1.
+    pub terms: Vec<(String, f64)>,
+    /// The unit of the first.
+    pub unit: String,
+    /// The sum's standard deviation after the fit.
+    pub deviation: f64,
+    /// And before it.
+    pub prior_deviation: f64,
+}
+
+/// A copy of a user's model with fitted values in it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WrittenBack {
+    /// The scenario whose model it is.
+    pub scenario: String,
+    /// Its path within the report's folder.
+    pub file: String,
+    /// The fitted parameters that its format cannot hold.
+    pub lost: Vec<String>,
+    /// The errors of the file alone, on the runs that judge the fit.
+    pub errors: Vec<FileError>,
+}
+
+/// One error figure of a model file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileError {
+    /// The body, or a quantity of the joints.
+    pub body: String,
+    /// The unit of its figures.
+    pub unit: String,
+    /// Of the file; `None` if it diverged.
+    pub exported: Option<f64>,
+    /// Of the whole fit.
+    pub fitted: Option<f64>,
 }
 
 /// One fitted parameter.

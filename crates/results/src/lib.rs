@@ -20,7 +20,10 @@ mod transfer;
 
 pub use baseline::{Growth, Tolerance};
 pub use bench::{Bench, Mode, Scaling, Speed};
-pub use calibration::{Calibration, Correction, Diagnosis, Fit, Fitted, LeftOut};
+pub use calibration::{
+    Calibration, Combination, Correction, Diagnosis, EffectSearch, FileError, Fit, Fitted, LeftOut,
+    TriedEffect, Verdict, WrittenBack,
+};
 pub use drift::{Drift, PARTED, Parting};
 pub use episodes::{EpisodeScore, Horizon};
 pub use identity::Identity;

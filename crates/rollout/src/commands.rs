@@ -77,3 +77,10 @@ pub enum Program {
     /// Each [`crate::Job`] brings its own log. Without one, the robot is told to stay where it is.
     OfEachEpisode,
 }
+
+impl Program {
+    /// The log, if it is one.
+    pub(crate) fn log(&self) -> Option<&CommandLog> {
+        if let Self::Log(own) = self { Some(own) } else { None }
+    }
+}

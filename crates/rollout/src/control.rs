@@ -140,7 +140,13 @@ impl Control {
 
     /// The command for a joint that reads `reading`, given its targets and the rate at which the
     /// position target moves.
-    fn pursue(&self, motor: usize, targets: [Option<f64>; 3], slope: f64, reading: f64) -> f64 {
+    pub(crate) fn pursue(
+        &self,
+        motor: usize,
+        targets: [Option<f64>; 3],
+        slope: f64,
+        reading: f64,
+    ) -> f64 {
         let [position, velocity, effort] = targets;
         match &self.law {
             ControlLaw::Velocity { gain, .. } => {

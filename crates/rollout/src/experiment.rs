@@ -3,7 +3,8 @@
 use realgap_engines::World;
 use realgap_model::{Error, Pose, Scene, State, Trajectory, Values};
 
-use crate::control::Control;
+use crate::commands::CommandLog;
+use crate::control::{Control, ControlLaw};
 use crate::effects::JointEffects;
 use crate::sensor::JointSensor;
 
@@ -80,8 +81,40 @@ impl Experiment {
     }
 
     /// The part of a joint's damping that its motor's back-EMF makes, in N·m·s/rad.
-    pub(crate) fn back_emf(&self, motor: usize) -> f64 {
+    pub fn back_emf(&self, motor: usize) -> f64 {
         self.control.as_ref().and_then(|own| own.law.gains(motor)).map_or(0.0, |own| own.back_emf)
+    }
+
+    /// The effort that a log asks of a motor at a time, if its joint is then in this state. `None`
+    /// under laws whose commands are no efforts. Without a `log`, it is the experiment's own.
+    pub fn asked_effort(
+        &self,
+        log: Option<&CommandLog>,
+        motor: usize,
+        time: f64,
+        (position, velocity): (f64, f64),
+    ) -> Option<f64> {
+        let control = self
+            .control
+            .as_ref()
+            .filter(|own| matches!(own.law, ControlLaw::Effort | ControlLaw::Pd(_)))?;
+        let log = log.or(control.program.log())?;
+        let targets = log
+            .joints
+            .get(motor)?
+            .each_ref()
+            .map(|own| Some(own.as_ref()?.between(log.locate(time))));
+        let (servo, most) = (
+            self.scene.servos.get(&motor).copied().unwrap_or_default(),
+            self.scene.motors[motor].max_effort,
+        );
+        let position = control.encoders[motor].position(position);
+        Some(
+            (control.pursue(motor, targets, 0.0, 0.0)
+                - servo.stiffness * position
+                - servo.damping * velocity)
+                .clamp(-most, most),
+        )
     }
 
     /// What an engine is built from.

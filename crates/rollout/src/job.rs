@@ -3,7 +3,7 @@
 use realgap_engines::SolverStats;
 use realgap_model::{State, Trajectory};
 
-use crate::commands::{CommandLog, Program};
+use crate::commands::CommandLog;
 use crate::control::Controller;
 use crate::experiment::Experiment;
 
@@ -43,10 +43,7 @@ impl<'a> From<&'a Experiment> for Job<'a> {
 impl<'a> Job<'a> {
     /// The log that it follows, if any.
     pub(crate) fn log(&self) -> Option<&'a CommandLog> {
-        match &self.experiment.control.as_ref()?.program {
-            Program::Log(own) => self.commands.or(Some(own)),
-            _ => self.commands,
-        }
+        self.commands.or(self.experiment.control.as_ref()?.program.log())
     }
 }
 

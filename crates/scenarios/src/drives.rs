@@ -50,7 +50,11 @@ pub fn bind(
     let ratings = rig.driven().iter().map(|joint| rig.robot.ratings[joint.body]);
     let mut saturation = f64::INFINITY;
     let law = match commands.law {
-        LawName::Effort => ControlLaw::Effort,
+        LawName::Effort => {
+            let gains = bind_gains(binder, rig, false);
+            let is_ideal = gains.iter().all(|own| own.strength == 1.0 && own.back_emf == 0.0);
+            if is_ideal { ControlLaw::Effort } else { ControlLaw::Pd(gains) }
+        }
         LawName::Model => {
             let MjcfParts { origin, actuators, .. } =
                 rig.robot.mjcf.as_ref().expect("checked with the commands");
@@ -106,7 +110,7 @@ pub fn bind(
                 "limit of the PD law's output, before the strength",
                 1.2,
             );
-            ControlLaw::Pd(bind_gains(binder, rig))
+            ControlLaw::Pd(bind_gains(binder, rig, true))
         }
     };
     let by_joint = if commands.law == LawName::Model { &[] } else { rig.driven() };
@@ -169,7 +173,7 @@ fn bind_actuator(binder: &mut Binder) -> Actuator {
 }
 
 /// Each term of the PD law is set once for all joints, and again for each.
-fn bind_gains(binder: &mut Binder, rig: &Rig) -> Vec<PdGains> {
+fn bind_gains(binder: &mut Binder, rig: &Rig, has_feedback: bool) -> Vec<PdGains> {
     let joints = rig.driven();
     let supply = Spec::new([0.0, 1e4], "", "multiplies every strength, as a supply voltage does");
     let supply =
@@ -200,18 +204,21 @@ fn bind_gains(binder: &mut Binder, rig: &Rig) -> Vec<PdGains> {
             Vec::from_iter(joints.iter().map(of_joint))
         };
     let (stiffness, damping) = (["N·m/rad", "N/m"], ["N·m·s/rad", "N·s/m"]);
-    let kp = bind("controller", "kp", 0.0, stiffness, "gain on the position error", |inertia| {
-        Prior::Magnitude(inertia * TYPICAL_BANDWIDTH.powi(2))
-    });
-    let kd = bind("controller", "kd", 0.0, damping, "gain on the velocity error", |inertia| {
-        Prior::Magnitude(inertia * TYPICAL_BANDWIDTH)
-    });
+    let [mut kp, mut kd] = [(); 2].map(|()| vec![0.0; joints.len()]);
+    if has_feedback {
+        kp = bind("controller", "kp", 0.0, stiffness, "gain on the position error", |inertia| {
+            Prior::Magnitude(inertia * TYPICAL_BANDWIDTH.powi(2))
+        });
+        kd = bind("controller", "kd", 0.0, damping, "gain on the velocity error", |inertia| {
+            Prior::Magnitude(inertia * TYPICAL_BANDWIDTH)
+        });
+    }
     let strength = bind(
         "actuator",
         "strength",
         1.0,
         ["", ""],
-        "effort for each unit of the PD law's output",
+        "effort for each unit of the controller's output",
         |_| Prior::LogNormal(1.2),
     );
     let back_emf =

@@ -7,6 +7,7 @@ mod blueprint;
 mod closed_form;
 mod drives;
 mod file;
+mod fit_ranges;
 mod frames;
 mod joint_effects;
 mod joint_loads;
@@ -31,6 +32,7 @@ mod worlds;
 pub use closed_form::ClosedForm;
 pub use drives::correction_name;
 pub use file::Track;
+pub use fit_ranges::{FitRange, JointRanges};
 pub use library::Library;
 pub use link_inertia::LINK_KEYS;
 pub use names::{find_by_name, leading_joints};
@@ -40,7 +42,7 @@ pub use realgap_rollout::{Experiment, Job, Rollout, roll_out};
 pub use reference_file::{
     Align, Formula, Group, PublishedRun, ReferenceFile, ReferenceMode, Scoring, ValueSource,
 };
-pub use robot::ScenarioJoint;
+pub use robot::{RobotModel, ScenarioJoint};
 pub use scenario::{Outline, Scenario};
 pub use selector::{Cut, Selector};
 pub use source::{Source, stem};

@@ -57,6 +57,17 @@ pub fn bind_materials(binder: &mut Binder, scene: &mut Scene) {
     let leading = leading_friction(scene);
     scene.material =
         bind(binder, None, Material { friction: leading.unwrap_or(0.5), restitution: 0.0 });
+    let spec = Spec::new(
+        [0.0, 10.0],
+        "",
+        "friction during an impact, as a multiple of that while sliding",
+    );
+    let in_impacts = binder.number(
+        "impact_friction_scale",
+        1.0,
+        spec.fits(Cause::Contact, Prior::LogNormal(1.3)),
+    );
+    scene.impact_friction_scale = (in_impacts != 1.0).then_some(in_impacts);
     if let Some(leading) = leading {
         bind_laws(binder, scene, leading);
     }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use realgap_model::{Error, Result};
+use realgap_model::{Error, Registry, Result, require};
 use realgap_results::{Correction, Diagnosis};
 use serde::{Deserialize, Serialize};
 
+use crate::fit_ranges::{FitRange, JointRanges};
 use crate::toml_input::{FlatValues, parse_toml, read_text};
 
 /// The content of a parameter file. One written by hand needs only `[values]`.
@@ -31,6 +32,9 @@ pub struct ParamsFile {
     /// What they say the gaps are made of.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub diagnoses: Vec<Diagnosis>,
+    /// How well the fitted values are known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ranges: Vec<FitRange>,
 }
 
 impl ParamsFile {
@@ -42,6 +46,31 @@ impl ParamsFile {
     /// Whether its values were fitted, and not written by hand.
     pub fn is_fit(&self) -> bool {
         !self.scenarios.is_empty() || !self.fit_runs.is_empty()
+    }
+
+    /// Its ranges of those parameters that are in a registry and `wanted`. There must be some.
+    pub fn joint_ranges(
+        &self,
+        registry: &Registry,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<JointRanges> {
+        require(
+            !self.ranges.is_empty(),
+            "it has no ranges; `calibrate` writes them when its fit has intervals",
+        )?;
+        let ranges =
+            JointRanges::new(&self.ranges, |name| registry.find(name).is_some() && wanted(name))?;
+        require(
+            !ranges.ranges().is_empty(),
+            "none of its ranges is of a parameter that can vary here",
+        )?;
+        for range in ranges.ranges() {
+            range
+                .bounds
+                .iter()
+                .try_for_each(|&end| registry.get(&range.name)?.check(&end.into()))?;
+        }
+        Ok(ranges)
     }
 
     /// The text of the file.

@@ -17,11 +17,13 @@ pub fn is_model(path: &Path) -> bool {
     ["xml", "mjcf", "urdf", "xacro"].iter().any(|own| ending.eq_ignore_ascii_case(own))
 }
 
-pub fn file() -> ScenarioFile {
+/// With `floating` as in a scenario's `[robot]`.
+pub fn file(floating: Option<bool>) -> ScenarioFile {
     let mut file = ScenarioFile::default();
     file.description = "A probe of the model: each control swings about its starting value.".into();
     (file.duration, file.robots, file.is_probe) =
         (Some(SWING_PERIOD), vec![RobotFile::default()], true);
+    file.robots[0].floating = floating;
     file
 }
 

@@ -1,8 +1,9 @@
 //! A scenario's robots: their models, and which joints move.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
-use realgap_formats::{Robot, Severity};
+use realgap_formats::{ModelSource, Robot, Severity};
 use realgap_model::{Error, JointKind, Pose, Result, require};
 
 use crate::file::{OtherJoints, RobotFile, placed};
@@ -36,6 +37,17 @@ impl ScenarioJoint {
     }
 }
 
+/// The model file of one of a scenario's robots.
+#[derive(Clone, Debug)]
+pub struct RobotModel {
+    /// The robot's name, if the scenario has several.
+    pub name: Option<String>,
+    /// The file.
+    pub source: ModelSource,
+    /// Its bodies in the scene.
+    pub bodies: Range<usize>,
+}
+
 /// A robot as a scenario sets it up.
 #[derive(Clone, Debug)]
 pub struct Rig {
@@ -46,6 +58,8 @@ pub struct Rig {
     pub listed: usize,
     /// What each listed joint reads at the start.
     pub start: Option<Vec<f64>>,
+    /// The files that its bodies come from.
+    pub models: Vec<RobotModel>,
 }
 
 impl Rig {
@@ -119,8 +133,13 @@ impl Rig {
             }
         });
         let world_from_base = placed(file.position, file.rpy_degrees);
+        let models = vec![RobotModel {
+            name: None,
+            source: robot.source.clone(),
+            bodies: 0..robot.bodies.len(),
+        }];
         let mut rig =
-            Self { joints: joints.collect(), robot, world_from_base, listed, start: None };
+            Self { joints: joints.collect(), robot, world_from_base, listed, start: None, models };
         if file.start.is_some() || file.start_degrees.is_some() {
             rig.start = Some(rig.positions("[robot] start", &file.start, &file.start_degrees)?);
         }
@@ -134,7 +153,7 @@ impl Rig {
         }
         let (mut whole, mut joints, mut start) =
             (None::<Robot>, [Vec::new(), Vec::new()], Vec::new());
-        let has_start = rigs.iter().any(|rig| rig.start.is_some());
+        let (has_start, mut models) = (rigs.iter().any(|rig| rig.start.is_some()), Vec::new());
         for (mut rig, file) in rigs.into_iter().zip(files) {
             let name = file
                 .name
@@ -143,6 +162,11 @@ impl Rig {
             let (prefix, offset) =
                 (format!("{name}_"), whole.as_ref().map_or(0, |own| own.bodies.len()));
             start.extend(rig.start.clone().unwrap_or_else(|| rig.model_start()));
+            models.push(RobotModel {
+                name: Some(name.clone()),
+                source: rig.robot.source.clone(),
+                bodies: offset..offset + rig.robot.bodies.len(),
+            });
             mounting::rename(&mut rig.robot, &prefix);
             mounting::place(&mut rig.robot.bodies, &mut rig.robot.start, &rig.world_from_base);
             for (index, joint) in rig.joints.into_iter().enumerate() {
@@ -167,6 +191,7 @@ impl Rig {
             joints: joints.concat(),
             listed,
             start,
+            models,
         }))
     }
 

@@ -20,7 +20,7 @@ use crate::objects::Object;
 use crate::probe;
 use crate::program::Commands;
 use crate::reference_file::{ReferenceFile, ReferenceMode};
-use crate::robot::{Rig, ScenarioJoint};
+use crate::robot::{Rig, RobotModel, ScenarioJoint};
 use crate::source::Source;
 use crate::toml_input::{parse_toml, read_text};
 
@@ -79,7 +79,7 @@ impl Library {
         let path = Path::new(name_or_path);
         if probe::is_model(path) {
             require(model.is_none(), "--model goes with a scenario, and this is a model itself")?;
-            return Scenario::load(probe::file(), path, self, Some(path));
+            return Scenario::load(probe::file(None), path, self, Some(path));
         }
         let looks_like_path = path.extension().is_some() || path.components().count() > 1;
         let text = match self.scenario_text(name_or_path) {
@@ -88,6 +88,19 @@ impl Library {
             Err(unknown) => return Err(unknown),
         };
         Scenario::parse(&text, path, self, model)
+    }
+
+    /// The same, but a model in place of a scenario has its base fixed.
+    pub fn scenario_on_fixed_base(
+        &self,
+        name_or_path: &str,
+        model: Option<&Path>,
+    ) -> Result<Scenario> {
+        let path = Path::new(name_or_path);
+        if probe::is_model(path) && model.is_none() {
+            return Scenario::load(probe::file(Some(false)), path, self, Some(path));
+        }
+        self.scenario(name_or_path, model)
     }
 
     /// The outline of a built-in scenario, which needs no data set.
@@ -271,6 +284,21 @@ impl Scenario {
     /// The robot's joints that can move, in the order of [`Experiment::joints`].
     pub fn joints(&self) -> &[ScenarioJoint] {
         self.blueprint.rig.as_ref().map_or(&[], |rig| &rig.joints)
+    }
+
+    /// Its robots, as one model whose bodies are the first of the scene.
+    pub fn robot(&self) -> Option<&Robot> {
+        self.blueprint.rig.as_ref().map(|rig| &rig.robot)
+    }
+
+    /// The files of its robots.
+    pub fn models(&self) -> &[RobotModel] {
+        self.blueprint.rig.as_ref().map_or(&[], |rig| &rig.models)
+    }
+
+    /// How many of its joints a controller can drive. They come first.
+    pub fn driven_joints(&self) -> usize {
+        self.blueprint.rig.as_ref().map_or(0, |rig| rig.listed)
     }
 
     /// Whether it says where its robot starts.

@@ -162,8 +162,11 @@ impl SweepPlan<'_> {
         let (study, Candidate { engine, values: fixed, fitted_on_reference, .. }) =
             &self.lines[batch.line];
         let varied: Vec<_> = batch.combinations.iter().map(|&k| self.cells.values(k)).collect();
-        let setups =
-            Vec::from_iter(varied.iter().map(|values| study.setup(&overridden(fixed, values))));
+        let setups = Vec::from_iter(
+            varied
+                .iter()
+                .map(|values| study.setup(&overridden(fixed, &self.cells.simulated(values)))),
+        );
         let all = study.simulate_with_sensitivity(&**engine, &setups, Detail::Intervals);
         let row_of = |(k, simulated): (usize, Result<Simulated>)| {
             let label =

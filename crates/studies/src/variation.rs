@@ -4,11 +4,16 @@ use std::str::FromStr;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use realgap_model::{Domain, Error, Registry, Result, Value, Values};
+use rand_distr::StandardNormal;
+use realgap_model::{Domain, Error, Registry, Result, Value, Values, require};
+use realgap_scenarios::JointRanges;
 use serde::Serialize;
 
 /// The most combinations in a sweep.
 const MAX_CELLS: usize = 1_000_000;
+
+/// The name under which the number of a drawn world is varied.
+const DRAW: &str = "draw";
 
 /// How one parameter varies: `NAME=a,b,c`, or `NAME=LOW:HIGH[:COUNT][:log]`.
 #[derive(Clone, Debug, Serialize)]
@@ -86,6 +91,14 @@ impl Variation {
     }
 }
 
+fn checked_count(count: usize) -> Result<usize> {
+    require(
+        (1..=MAX_CELLS).contains(&count),
+        format!("a sweep takes 1 to {MAX_CELLS} combinations, and this has {count}"),
+    )
+    .map(|()| count)
+}
+
 /// Every combination that a sweep tries. Each is worked out from its number when asked for.
 #[derive(Clone, Debug, Serialize)]
 pub struct Cells {
@@ -95,6 +108,9 @@ pub struct Cells {
     pub count: usize,
     /// The seed of a random sample; `None` for a grid.
     pub seed: Option<u64>,
+    /// A fit's ranges, and the seed of the worlds that are drawn from them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ranges: Option<(JointRanges, u64)>,
 }
 
 impl Cells {
@@ -127,21 +143,47 @@ impl Cells {
             };
             grid = grid.saturating_mul(variation.count().or(samples).ok_or_else(uncounted)?);
         }
-        let count = samples.unwrap_or(grid);
-        if !(1..=MAX_CELLS).contains(&count) {
-            return Err(Error::Input(format!(
-                "a sweep takes 1 to {MAX_CELLS} combinations, and this has {count}"
-            )));
-        }
-        Ok(Self { variations, count, seed: samples.map(|_| seed) })
+        let count = checked_count(samples.unwrap_or(grid))?;
+        Ok(Self { variations, count, seed: samples.map(|_| seed), ranges: None })
+    }
+
+    /// With each combination tried in so many worlds that are drawn from a fit's ranges. A world's
+    /// number, from 1, is varied as `draw`.
+    pub fn with_draws(mut self, ranges: JointRanges, draws: usize, seed: u64) -> Result<Self> {
+        self.count = checked_count(self.count.saturating_mul(draws))?;
+        let spec =
+            Spec::Range { ends: [1.0, draws as f64], count: Some(draws), log: false, whole: true };
+        self.variations.push(Variation { name: DRAW.into(), spec });
+        Ok(Self { ranges: Some((ranges, seed)), ..self })
+    }
+
+    /// The values of the drawn world of this number, from 1. Empty if there are no ranges.
+    pub fn drawn(&self, draw: usize) -> Values {
+        let Some((ranges, seed)) = &self.ranges else { return Values::new() };
+        let mut random = ChaCha8Rng::seed_from_u64(*seed);
+        // Far from the streams of a random sample.
+        random.set_stream(u64::MAX - draw as u64);
+        ranges.values(&Vec::from_iter(
+            ranges.ranges().iter().map(|_| random.sample::<f64, _>(StandardNormal)),
+        ))
+    }
+
+    /// What is simulated for a combination's values: those, with a world in place of its number.
+    pub fn simulated(&self, values: &Values) -> Values {
+        let mut values = values.clone();
+        let draw = self.ranges.as_ref().and_then(|_| values.remove(DRAW)?.number());
+        values.extend(draw.into_iter().flat_map(|own| self.drawn(own as usize)));
+        values
     }
 
     /// The values of one combination. In a grid, the last parameter changes fastest.
     pub fn values(&self, mut index: usize) -> Values {
         let mut random = self.seed.map(ChaCha8Rng::seed_from_u64);
-        random.iter_mut().for_each(|random| random.set_stream(index as u64));
+        let draws = self.ranges.as_ref().and_then(|_| self.variations.last()?.count()).unwrap_or(1);
+        random.iter_mut().for_each(|random| random.set_stream((index / draws) as u64));
         let choose = |variation: &Variation| {
-            let place = random.as_mut().map_or_else(
+            let is_draw = self.ranges.is_some() && variation.name == DRAW;
+            let place = random.as_mut().filter(|_| !is_draw).map_or_else(
                 || {
                     let count = variation.count().unwrap_or(1);
                     let step = index % count;

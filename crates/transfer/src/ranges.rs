@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use realgap_calibrate::{Axis, ParamsFile};
 use realgap_model::{Error, Parameter, Prior, Registry, Result, Values};
-use realgap_scenarios::{FlatValues, Library, parse_toml};
+use realgap_scenarios::{FlatValues, JointRanges, Library, parse_toml};
 use serde::Deserialize;
 
 /// A range for each uncertain parameter. A point has a coordinate for each, which is 0 at the
@@ -15,7 +15,14 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default)]
 pub struct Ranges {
     axes: Vec<Axis>,
+    /// Those that come from a fit, whose coordinates follow the others' and are mixed by its correlations.
+    fitted: JointRanges,
+    /// What else that fit chose.
+    fixed: Values,
 }
+
+/// A uniform draw from ±1 has this many times less spread than a standard normal one.
+const UNIFORM_TO_NORMAL: f64 = 1.732_050_807_568_877_2;
 
 /// A range given by hand: `NAME=LOW:HIGH`.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,14 +75,35 @@ impl Ranges {
         self.set_around(&centred, Prior::Normal((high - low) / 2.0))
     }
 
+    /// Takes a fit's ranges in place of any others of the same parameters, and its other values too.
+    /// Draws then have the fit's covariance. Parameters that are not `wanted` are left alone.
+    pub fn set_from_fit(
+        &mut self,
+        fit: &ParamsFile,
+        registry: &Registry,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        self.fitted = fit.joint_ranges(registry, &wanted)?;
+        self.fixed = fit.values.0.clone();
+        self.fixed.retain(|name, _| registry.find(name).is_some() && wanted(name));
+        registry.check(&self.fixed)?;
+        self.axes
+            .retain(|axis| self.fitted.ranges().iter().all(|own| own.name != axis.parameter.name));
+        Ok(())
+    }
+
     /// The point at the centre of every range.
     pub fn centre(&self) -> Vec<f64> {
-        vec![0.0; self.axes.len()]
+        vec![0.0; self.axes.len() + self.fitted.ranges().len()]
     }
 
     /// The world at a point.
     pub fn world(&self, point: &[f64]) -> Values {
-        Axis::values(&self.axes, point, &Values::new())
+        let steps =
+            Vec::from_iter(point[self.axes.len()..].iter().map(|own| UNIFORM_TO_NORMAL * own));
+        let mut world = Axis::values(&self.axes, point, &self.fixed);
+        world.extend(self.fitted.values(&steps));
+        world
     }
 
     /// A world drawn uniformly from the ranges, moved to `centre` and stretched by `width`.

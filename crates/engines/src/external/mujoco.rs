@@ -14,7 +14,8 @@ pub static PACKAGE: Package = Package {
     parameters: || Binder::declared_by(MujocoSettings::read),
     model,
     has_servos: true,
-    features: &Feature::ALL,
+    // All but the last, which is friction in impacts.
+    features: Feature::ALL.split_at(Feature::ALL.len() - 1).0,
 };
 
 /// Whether the scene is still the one in the file, but for its gravity.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use realgap_model::Hull;
+use realgap_model::{Hull, State};
 
 use super::xml;
 
@@ -17,6 +17,21 @@ pub struct Export {
     pub text: String,
     /// The file name that the XML uses for each convex hull, and its OBJ text.
     pub meshes: Vec<(String, String)>,
+}
+
+/// What a model file says besides its scene. Each list is empty, or has an entry for each body.
+#[derive(Clone, Debug, Default)]
+pub struct Operation {
+    /// How it starts.
+    pub start: State,
+    /// The speed limit of each joint, in rad/s or m/s.
+    pub max_speeds: Vec<Option<f64>>,
+}
+
+impl Operation {
+    pub(super) fn max_speed(&self, body: usize) -> Option<f64> {
+        self.max_speeds.get(body).copied().flatten()
+    }
 }
 
 /// The meshes of an export so far.

@@ -1,10 +1,11 @@
 //! A whole scene as MJCF. The `mujoco` engine is built from the same translation.
 
 use realgap_model::{
-    Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, ShapePair, Values,
+    Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, ShapePair, Values, flatten,
 };
 
-use super::files::{Export, Meshes, distinct};
+use super::files::{Export, Meshes, Operation, distinct};
+use super::mujoco_bounce::bouncing;
 use super::mujoco_couplings::{Couplings, limited};
 use super::mujoco_motors::{Motors, RIGID_SOLIMP};
 use super::mujoco_settings::Settings;
@@ -20,24 +21,43 @@ const MAX_LISTED_PAIRS: usize = 100;
 ///
 /// Control i is the command of motor i. A servo's activation is the integral of its command, so
 /// start it at its joint's position. Fixed bodies become frames, and their mass goes to the body
-/// that carries them, unless the scene came from MJCF. `user` on a body or geom is the index of its body in the scene. MuJoCo has no
-/// restitution, so that is left out.
+/// that carries them, unless the scene came from MJCF. `user` on a body or geom is the index of its
+/// body in the scene. A contact with restitution is a spring that rebounds as much.
 pub fn to_mjcf(scene: &Scene, dt: f64, values: &Values, name: &str) -> Export {
-    write(scene, dt, values, name, false)
+    write(scene, None, dt, values, name, false)
+}
+
+/// The same for people to use: with a keyframe `start` and speed limits, and with a PD servo's
+/// control being its target position.
+pub fn to_mjcf_with(
+    scene: &Scene,
+    operation: &Operation,
+    dt: f64,
+    values: &Values,
+    name: &str,
+) -> Export {
+    write(scene, Some(operation), dt, values, name, false)
 }
 
 /// The same model, tuned for a scene that nobody will add to. If it is small, every pair of geoms
 /// is listed and the broad phase is off, which saves MuJoCo a tenth of its time.
 pub fn to_closed_mjcf(scene: &Scene, dt: f64, values: &Values) -> Export {
     let is_small = scene.touching_shapes().nth(MAX_LISTED_PAIRS).is_none();
-    write(scene, dt, values, "realgap", is_small)
+    write(scene, None, dt, values, "realgap", is_small)
 }
 
 fn body_pairs(scene: &Scene) -> impl Iterator<Item = (usize, usize)> {
     (0..scene.bodies.len()).flat_map(|b| (0..b).map(move |a| (a, b)))
 }
 
-fn write(scene: &Scene, dt: f64, values: &Values, name: &str, list_all_pairs: bool) -> Export {
+fn write(
+    scene: &Scene,
+    operation: Option<&Operation>,
+    dt: f64,
+    values: &Values,
+    name: &str,
+    list_all_pairs: bool,
+) -> Export {
     let settings = Settings::read(&mut Binder::new(values));
     let keeps_fixed_bodies =
         scene.origin.is_some() || scene.fluid.is_some() || !scene.gravity_compensation.is_empty();
@@ -60,16 +80,17 @@ fn write(scene: &Scene, dt: f64, values: &Values, name: &str, list_all_pairs: bo
         jointed_parts: realgap_model::jointed_parts(scene),
         list_all_pairs: list_all_pairs || scene.touching_within_parts().next().is_some(),
         meshes: Meshes::named(name),
+        written: Vec::new(),
+        contact: (dt, &settings),
     };
-    let motors = Motors::new(scene, dt, &settings, &writer.joints);
+    let motors = Motors::new(scene, operation, dt, &settings, &writer.joints);
+    let flywheels = motors.flywheels.len();
     let world = element("worldbody").children(writer.children_of(None)).children(motors.flywheels);
-    let contact =
-        |tag| element(tag).with("solref", &settings.solref).with("solimp", &settings.solimp);
+
     // Limits, dry friction and gears are as rigid as the step allows.
     let rigid = format!("{} 1", 2.0 * dt);
     let defaults = element("default")
-        .child(with_friction(contact("geom"), scene.material, 1))
-        .child(contact("pair"))
+        .child(writer.with_material(element("geom"), scene.material, 1))
         .child(
             element("joint")
                 .with("solreflimit", &rigid)
@@ -91,7 +112,8 @@ fn write(scene: &Scene, dt: f64, values: &Values, name: &str, list_all_pairs: bo
         .files
         .iter()
         .map(|(file, _)| element("mesh").with("name", file).with("file", file));
-    let mut option = settings.option.with("timestep", dt).numbers("gravity", &scene.gravity);
+    let mut option =
+        settings.option.clone().with("timestep", dt).numbers("gravity", &scene.gravity);
     if let Some(fluid) = scene.fluid {
         option = option
             .with("density", fluid.density)
@@ -113,7 +135,25 @@ fn write(scene: &Scene, dt: f64, values: &Values, name: &str, list_all_pairs: bo
     }
     let model =
         model.child(element("tendon").children(motors.tendons).children(writer.couplings.tendons));
-    let model = model.child(element("actuator").children(motors.actuators));
+    let mut model = model.child(element("actuator").children(motors.actuators));
+    if let Some(Operation { start, .. }) = operation.filter(|own| !own.start.is_empty()) {
+        let (mut positions, mut velocities) =
+            flatten(&Vec::from_iter(writer.written.iter().map(|&body| start[body])));
+        [&mut positions, &mut velocities]
+            .into_iter()
+            .for_each(|own| own.resize(own.len() + flywheels, 0.0));
+        let lists = [
+            ("qpos", positions),
+            ("qvel", velocities),
+            ("act", motors.activations),
+            ("ctrl", motors.controls),
+        ];
+        let key = lists
+            .iter()
+            .filter(|own| !own.1.is_empty())
+            .fold(element("key").with("name", "start"), |key, (name, own)| key.numbers(name, own));
+        model = model.child(element("keyframe").child(key));
+    }
     Export { text: model.to_string(), meshes: writer.meshes.files }
 }
 
@@ -127,6 +167,10 @@ struct Writer<'a> {
     keeps_fixed_bodies: bool,
     couplings: Couplings,
     meshes: Meshes,
+    /// The bodies so far, in MuJoCo's order.
+    written: Vec<usize>,
+    /// The step, and the settings of contacts that do not bounce.
+    contact: (f64, &'a Settings),
 }
 
 impl Writer<'_> {
@@ -140,6 +184,7 @@ impl Writer<'_> {
 
     fn body(&mut self, index: usize) -> Element {
         let body = &self.scene.bodies[index];
+        self.written.push(index);
         let holder = match self.joint(index) {
             None if !self.keeps_fixed_bodies => element("frame"),
             joint => {
@@ -233,7 +278,7 @@ impl Writer<'_> {
             .filter(|&rank| rank < OWN_BITS)
     }
 
-    /// A `<pair>` for geoms whose friction is not the default, and an `<exclude>` for the bodies
+    /// A `<pair>` for geoms whose material is not the default, and an `<exclude>` for the bodies
     /// of a part that has no collision bit to keep them apart.
     fn contact_rules(&self) -> Vec<Element> {
         let Scene { bodies, material: usual, .. } = self.scene;
@@ -250,7 +295,7 @@ impl Writer<'_> {
         let listed = self
             .scene
             .touching_shapes()
-            .filter(|own| self.list_all_pairs || own.material.friction != usual.friction);
+            .filter(|own| self.list_all_pairs || own.material != *usual);
         body_pairs(self.scene)
             .filter(needs_exclusion)
             .map(exclusion)
@@ -268,13 +313,31 @@ impl Writer<'_> {
             .with("geom1", first)
             .with("geom2", second)
             .with("margin", roundings + law.map_or(0.0, |law| law.margin));
-        let Some(law) = law else { return with_friction(pair, material, 2) };
+        let Some(law) = law else { return self.with_material(pair, material, 2) };
         let dimensions = [1, 3, 4, 6]
             [law.acting_friction().iter().rposition(|own| *own > 0.0).map_or(0, |last| last + 1)];
-        pair.with("condim", dimensions)
-            .numbers("friction", &[0, 0, 1, 2, 2].map(|k| law.friction[k]))
-            .numbers("solref", &law.softness.solref)
-            .numbers("solimp", &law.softness.solimp)
+        let pair = pair
+            .with("condim", dimensions)
+            .numbers("friction", &[0, 0, 1, 2, 2].map(|k| law.friction[k]));
+        if material.restitution > 0.0 {
+            return bouncing(pair, material.restitution, self.contact.0);
+        }
+        pair.numbers("solref", &law.softness.solref).numbers("solimp", &law.softness.solimp)
+    }
+
+    /// With sliding friction alone. A geom takes one coefficient, and a pair one for each tangent.
+    fn with_material(&self, contact: Element, material: Material, coefficients: usize) -> Element {
+        let (dt, Settings { solref, solimp, .. }) = self.contact;
+        let contact = if material.restitution > 0.0 {
+            bouncing(contact, material.restitution, dt)
+        } else {
+            contact.with("solref", solref).with("solimp", solimp)
+        };
+        if material.friction > 0.0 {
+            contact.with("condim", 3).numbers("friction", &vec![material.friction; coefficients])
+        } else {
+            contact.with("condim", 1)
+        }
     }
 
     fn gears(&self) -> impl Iterator<Item = Element> {
@@ -295,14 +358,5 @@ fn rounding(collider: &Collider) -> f64 {
     match collider.shape {
         Shape::Box { rounding, .. } => rounding,
         _ => 0.0,
-    }
-}
-
-/// Sliding friction alone. A geom takes one coefficient, and a pair one for each tangent.
-fn with_friction(contact: Element, material: Material, coefficients: usize) -> Element {
-    if material.friction > 0.0 {
-        contact.with("condim", 3).numbers("friction", &vec![material.friction; coefficients])
-    } else {
-        contact.with("condim", 1)
     }
 }

@@ -2,13 +2,16 @@
 
 mod files;
 mod mjcf;
+mod mujoco_bounce;
 mod mujoco_couplings;
 mod mujoco_motors;
 mod mujoco_settings;
 mod urdf;
 mod xml;
 
-pub use files::Export;
-pub use mjcf::{to_closed_mjcf, to_mjcf};
+pub use files::{Export, Operation};
+pub use mjcf::{to_closed_mjcf, to_mjcf, to_mjcf_with};
+pub(crate) use mujoco_motors::RIGID_SOLIMP;
 pub use mujoco_settings::Settings as MujocoSettings;
-pub use urdf::to_urdf;
+pub(crate) use urdf::{INERTIA_ENTRIES, roll_pitch_yaw};
+pub use urdf::{to_urdf, to_urdf_with};

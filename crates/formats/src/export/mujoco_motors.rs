@@ -2,6 +2,7 @@
 
 use realgap_model::{Drive, Motor, Scene};
 
+use super::files::Operation;
 use super::mujoco_couplings::tendon_name;
 use super::mujoco_settings::{MotorModel, Settings};
 use super::xml::{Element, element};
@@ -23,10 +24,19 @@ pub struct Motors {
     pub tendons: Vec<Element>,
     /// One for each motor, in order, whose control is the motor's command.
     pub actuators: Vec<Element>,
+    /// The activations and the controls that hold an operation's start.
+    pub activations: Vec<f64>,
+    pub controls: Vec<f64>,
 }
 
 impl Motors {
-    pub fn new(scene: &Scene, dt: f64, settings: &Settings, joints: &[String]) -> Self {
+    pub fn new(
+        scene: &Scene,
+        operation: Option<&Operation>,
+        dt: f64,
+        settings: &Settings,
+        joints: &[String],
+    ) -> Self {
         let gain = settings.servo_gain;
         let mut motors = Self::default();
         for (index, &Motor { body, drive, max_effort }) in scene.motors.iter().enumerate() {
@@ -47,10 +57,25 @@ impl Motors {
                     .with("tendon", tendon_name(own.tendon))
                     .numbers("forcerange", &own.range.map(|end| end.clamp(-limit, limit))),
             };
-            let actuator = match (drive, model) {
+            let start = operation.map(|own| &own.start[..]).filter(|own| !own.is_empty());
+            let position = start.map_or(0.0, |start| match scene.transmissions.get(&index) {
+                Some(own) => scene.length(&scene.tendons[own.tendon].route, start),
+                None => start[body].axis().0,
+            });
+            let target_gain = scene
+                .servos
+                .get(&index)
+                .map(|own| own.stiffness)
+                .filter(|own| operation.is_some() && *own > 0.0);
+            motors.controls.push(if target_gain.is_some() { position } else { 0.0 });
+            motors.activations.extend(
+                ((drive, model) == (Drive::Velocity, MotorModel::Servo)).then_some(position),
+            );
+            let mut actuator = match (drive, model) {
                 (Drive::Effort, _) => match scene.servos.get(&index) {
                     None => direct("motor"),
                     Some(servo) => direct("general")
+                        .with("gainprm", target_gain.unwrap_or(1.0))
                         .with("biastype", "affine")
                         .numbers("biasprm", &[0.0, -servo.stiffness, -servo.damping]),
                 },
@@ -64,6 +89,11 @@ impl Motors {
                     motors.add_flywheel(joint, max_effort, dt)
                 }
             };
+            if let Some(most) =
+                operation.and_then(|own| own.max_speed(body)).filter(|_| drive == Drive::Velocity)
+            {
+                actuator = actuator.numbers("ctrlrange", &[-most, most]);
+            }
             let name = if scene.transmissions.contains_key(&index) {
                 format!("motor:{index}")
             } else {

@@ -1,23 +1,33 @@
 //! One part of a scene as URDF.
 
 use realgap_model::{
-    Body, Collider, Drive, JointKind, Motor, Pose, Rotation, Scene, Shape, Vector,
+    Body, Collider, Drive, JointKind, Material, Motor, Pose, Rotation, Scene, Shape, Vector,
 };
 
-use super::files::{Export, Meshes, distinct};
+use super::files::{Export, Meshes, Operation, distinct};
 use super::xml::{Element, element};
 
 /// Stands for the speed limit and the prismatic range that URDF requires and a scene may lack.
 const UNLIMITED: f64 = 1000.0;
+/// The attributes of `<inertia>`, each with its place in the tensor.
+pub const INERTIA_ENTRIES: [(&str, usize); 6] =
+    [("ixx", 0), ("ixy", 1), ("ixz", 2), ("iyy", 4), ("iyz", 5), ("izz", 8)];
 /// The size of the box that stands for a plane, in m.
 const SLAB: [f64; 3] = [100.0, 100.0, 1.0];
 
 /// The bodies of `part` as a URDF robot called `name`.
 ///
-/// What URDF has no word for goes where its readers ignore it: `armature` in `<dynamics>`,
-/// `rounding` in `<box>`, and the material against each other part in `<realgap>`. A plane becomes
-/// a slab. A lone free body, or a base at the origin, is the root; else a `world` link is added.
+/// The friction and restitution against the ground, or for a robot against the first object, are
+/// written as PyBullet and Gazebo read them. What else URDF has no word for goes where its readers
+/// ignore it: `armature` in `<dynamics>`, `rounding` in `<box>`, and the material against each other
+/// part in `<realgap>`. A plane becomes a slab. A lone free body, or a base at the origin, is the
+/// root; else a `world` link is added.
 pub fn to_urdf(scene: &Scene, part: usize, name: &str) -> Export {
+    to_urdf_with(scene, &Operation::default(), part, name)
+}
+
+/// The same with speed limits, and with each joint's start in `<realgap>`.
+pub fn to_urdf_with(scene: &Scene, operation: &Operation, part: usize, name: &str) -> Export {
     let links = distinct(scene.bodies.iter().map(|body| &body.name));
     let joints = distinct(scene.bodies.iter().map(|body| &body.joint.name));
     let members = || scene.bodies.iter().enumerate().filter(|(_, body)| body.part == part);
@@ -25,6 +35,13 @@ pub fn to_urdf(scene: &Scene, part: usize, name: &str) -> Export {
         members().map(|(_, body)| body).filter(|body| body.parent.is_none()).collect();
     let own_root = matches!(roots[..], [root] if root.joint.kind == JointKind::Free
         || (root.joint.kind == JointKind::Fixed && root.parent_from_body == Pose::identity()));
+
+    let partners = (0..scene.bodies.len())
+        .filter(|&own| scene.bodies[own].part != part && !scene.bodies[own].colliders.is_empty());
+    let is_jointed = members().any(|(_, body)| body.joint.kind.has_axis());
+    let partner = partners.min_by_key(|&own| scene.moving_root(own).is_some() != is_jointed);
+    let material =
+        partner.map_or(scene.material, |own| scene.material_between(part, scene.bodies[own].part));
 
     let mut meshes = Meshes::named(name);
     let mut robot = element("robot")
@@ -35,14 +52,18 @@ pub fn to_urdf(scene: &Scene, part: usize, name: &str) -> Export {
         if body.parent.is_some() || !own_root {
             let parent = body.parent.map_or("world", |parent| &links[parent]);
             robot = robot.child(
-                joint(body, motor, &joints)
+                joint(body, motor, operation.max_speed(index), &joints)
                     .with("name", &joints[index])
                     .child(element("parent").with("link", parent))
                     .child(element("child").with("link", &links[index])),
             );
         }
         robot = robot
-            .child(link(body, &mut meshes).with("name", &links[index]))
+            .child(link(body, material, &mut meshes).with("name", &links[index]))
+            .children(
+                (!body.colliders.is_empty())
+                    .then(|| gazebo(material).with("reference", &links[index])),
+            )
             .children(motor.map(|motor| transmission(motor.drive, &joints[index])));
     }
     let mut others: Vec<_> =
@@ -55,13 +76,27 @@ pub fn to_urdf(scene: &Scene, part: usize, name: &str) -> Export {
             .with("friction", material.friction)
             .with("restitution", material.restitution)
     });
-    let robot = robot.child(element("realgap").children(pairs));
+    let starts =
+        members().filter(|(_, body)| body.joint.kind.has_axis()).filter_map(|(index, _)| {
+            Some(
+                element("start")
+                    .with("joint", &joints[index])
+                    .with("position", operation.start.get(index)?.axis().0),
+            )
+        });
+    let robot = robot.child(element("realgap").children(pairs).children(starts));
     Export { text: format!("<?xml version=\"1.0\"?>\n{robot}"), meshes: meshes.files }
 }
 
-fn link(body: &Body, meshes: &mut Meshes) -> Element {
-    let entries = [("ixx", 0), ("ixy", 1), ("ixz", 2), ("iyy", 4), ("iyz", 5), ("izz", 8)];
-    let tensor = entries.into_iter().fold(element("inertia"), |tensor, (name, at)| {
+fn gazebo(material: Material) -> Element {
+    element("gazebo").children(["mu1", "mu2"].map(|tag| element(tag).text(material.friction)))
+}
+
+fn link(body: &Body, material: Material, meshes: &mut Meshes) -> Element {
+    let contact = element("contact")
+        .child(element("lateral_friction").with("value", material.friction))
+        .child(element("restitution").with("value", material.restitution));
+    let tensor = INERTIA_ENTRIES.into_iter().fold(element("inertia"), |tensor, (name, at)| {
         tensor.numbers(name, [&body.inertia.tensor[at]])
     });
     let inertial = element("inertial")
@@ -69,6 +104,7 @@ fn link(body: &Body, meshes: &mut Meshes) -> Element {
         .child(element("mass").with("value", body.inertia.mass))
         .child(tensor);
     element("link")
+        .children((!body.colliders.is_empty()).then_some(contact))
         .child(inertial)
         .children(body.colliders.iter().map(|collider| collision(collider, meshes)))
 }
@@ -100,7 +136,7 @@ fn collision(collider: &Collider, meshes: &mut Meshes) -> Element {
     element("collision").child(origin(&body_from_shape)).child(element("geometry").child(shape))
 }
 
-fn joint(body: &Body, motor: Option<&Motor>, names: &[String]) -> Element {
+fn joint(body: &Body, motor: Option<&Motor>, max_speed: Option<f64>, names: &[String]) -> Element {
     let joint = &body.joint;
     let of_type = |word| element("joint").with("type", word).child(origin(&body.parent_from_body));
     let (word, axis, limits) = match (joint.kind, joint.limits) {
@@ -115,7 +151,7 @@ fn joint(body: &Body, motor: Option<&Motor>, names: &[String]) -> Element {
     };
     let mut limit = element("limit")
         .with("effort", motor.map_or(0.0, |motor| motor.max_effort))
-        .with("velocity", UNLIMITED);
+        .with("velocity", max_speed.unwrap_or(UNLIMITED));
     if let Some([lower, upper]) = limits {
         limit = limit.with("lower", lower).with("upper", upper);
     }
@@ -152,11 +188,13 @@ fn transmission(drive: Drive, joint: &str) -> Element {
 
 /// R = Rz(yaw)·Ry(pitch)·Rx(roll). Roll is taken from what the other two leave, so that the angles
 /// stay exact at a pitch of ±90°, where yaw is arbitrary.
-fn origin(pose: &Pose) -> Element {
+pub fn roll_pitch_yaw(pose: &Pose) -> [f64; 3] {
     let x = pose.rotation * Vector::x();
     let (yaw, pitch) = (x.y.atan2(x.x), (-x.z).atan2(x.xy().norm()));
     let y = Rotation::from_euler_angles(0.0, pitch, yaw).inverse() * pose.rotation * Vector::y();
-    element("origin")
-        .numbers("xyz", &pose.translation.vector)
-        .numbers("rpy", &[y.z.atan2(y.y), pitch, yaw])
+    [y.z.atan2(y.y), pitch, yaw]
+}
+
+fn origin(pose: &Pose) -> Element {
+    element("origin").numbers("xyz", &pose.translation.vector).numbers("rpy", &roll_pitch_yaw(pose))
 }

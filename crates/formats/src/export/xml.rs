@@ -4,10 +4,11 @@ use std::fmt::{self, Display};
 
 use quick_xml::escape::escape;
 
+#[derive(Clone)]
 pub struct Element {
     tag: &'static str,
     attributes: Vec<(&'static str, String)>,
-    text: Option<&'static str>,
+    text: Option<String>,
     children: Vec<Element>,
 }
 
@@ -46,8 +47,8 @@ impl Element {
         self.attributes.iter().map(|(name, value)| (*name, &value[..]))
     }
 
-    pub fn text(self, text: &'static str) -> Self {
-        Self { text: Some(text), ..self }
+    pub fn text(self, text: impl Display) -> Self {
+        Self { text: Some(text.to_string()), ..self }
     }
 
     pub fn child(self, child: Self) -> Self {
@@ -65,8 +66,8 @@ impl Element {
         for (attribute, value) in &self.attributes {
             write!(f, " {attribute}=\"{}\"", escape(value))?;
         }
-        match self.text {
-            Some(text) => writeln!(f, ">{text}</{tag}>"),
+        match &self.text {
+            Some(text) => writeln!(f, ">{}</{tag}>", escape(text)),
             None if self.children.is_empty() => writeln!(f, "/>"),
             None => {
                 writeln!(f, ">")?;

@@ -33,6 +33,8 @@ pub struct Draft<'a> {
     pub sources: Vec<&'a Element>,
     /// The body for each of the file's, the world first.
     pub links: Vec<usize>,
+    /// For each of those but the world: its element, and its `<inertial>` with the frame that that is in.
+    pub link_sources: Vec<(&'a Element, Option<(&'a Element, Pose)>)>,
     /// For each body, the range of all actuators' effort on its joint.
     pub effort_ranges: Vec<Option<[f64; 2]>>,
     /// The bodies whose joint has a `springdamper`, each with that.
@@ -74,6 +76,7 @@ impl<'a> Draft<'a> {
             rest: Vec::new(),
             sources: Vec::new(),
             links: vec![0],
+            link_sources: Vec::new(),
             effort_ranges: Vec::new(),
             tuned_springs: Vec::new(),
             problems: Vec::new(),
@@ -206,6 +209,8 @@ impl<'a> Draft<'a> {
         };
         self.scene.bodies[index].name = name;
         self.links.push(index);
+        let inertial = held.iter().rfind(|own| own.element.tag == "inertial");
+        self.link_sources.push((element, inertial.map(|own| (own.element, own.body_from_frame))));
         self.bodies.add(element, index)?;
         let compensation = own.number("gravcomp", 0.0)?;
         self.scene

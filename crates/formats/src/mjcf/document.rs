@@ -20,6 +20,8 @@ pub struct Element {
     pub children: Vec<Element>,
     pub file: Rc<Path>,
     line: usize,
+    /// Of its `<` in the text of that file.
+    pub offset: usize,
 }
 
 impl Element {
@@ -73,17 +75,30 @@ pub fn is_mjcf(text: &str) -> bool {
 
 /// The root of the model in `text`, which came from `path`.
 pub fn parse(text: &str, path: &Path) -> Result<Element> {
-    let seen = BTreeSet::from_iter(path.canonicalize());
-    Includes { folder: path.parent().unwrap_or(Path::new("")), seen }.parse(text, path.into(), 0)
+    Ok(parse_with_files(text, path)?.0)
+}
+
+/// The same, with the path and the text of that file and of each that it includes.
+pub fn parse_with_files(text: &str, path: &Path) -> Result<(Element, Vec<(PathBuf, String)>)> {
+    let (folder, seen) =
+        (path.parent().unwrap_or(Path::new("")), BTreeSet::from_iter(path.canonicalize()));
+    let mut includes = Includes { folder, seen, files: Vec::new() };
+    Ok((includes.parse(text, path.into(), 0)?, includes.files))
 }
 
 struct Includes<'a> {
     /// That of the main file.
     folder: &'a Path,
     seen: BTreeSet<PathBuf>,
+    files: Vec<(PathBuf, String)>,
 }
 
-fn opened(start: &BytesStart, file: &Rc<Path>, line: usize) -> Result<Element, quick_xml::Error> {
+fn opened(
+    start: &BytesStart,
+    file: &Rc<Path>,
+    line: usize,
+    offset: usize,
+) -> Result<Element, quick_xml::Error> {
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     let mut attributes = Vec::new();
     for attribute in start.attributes() {
@@ -96,12 +111,14 @@ fn opened(start: &BytesStart, file: &Rc<Path>, line: usize) -> Result<Element, q
         children: Vec::new(),
         file: file.clone(),
         line,
+        offset,
     })
 }
 
 impl Includes<'_> {
     fn parse(&mut self, text: &str, file: Rc<Path>, depth: usize) -> Result<Element> {
-        let text = text.trim_start_matches('\u{feff}');
+        self.files.push((file.to_path_buf(), text.into()));
+        let (length, text) = (text.len(), text.trim_start_matches('\u{feff}'));
         let (mut reader, mut open) = (quick_xml::Reader::from_str(text), Vec::<Element>::new());
         let (mut line, mut counted) = (1, 0);
         loop {
@@ -109,6 +126,7 @@ impl Includes<'_> {
             line +=
                 text.as_bytes()[counted..position].iter().filter(|&&byte| byte == b'\n').count();
             counted = position;
+            let offset = length - text.len() + position;
             let invalid = |cause: quick_xml::Error| {
                 Error::at_line(&file, line, format!("not valid XML, or cut off: {cause}"))
             };
@@ -121,10 +139,10 @@ impl Includes<'_> {
                     ));
                 }
                 Event::Start(start) => {
-                    open.push(opened(&start, &file, line).map_err(invalid)?);
+                    open.push(opened(&start, &file, line, offset).map_err(invalid)?);
                     continue;
                 }
-                Event::Empty(start) => opened(&start, &file, line).map_err(invalid)?,
+                Event::Empty(start) => opened(&start, &file, line, offset).map_err(invalid)?,
                 Event::End(_) => open.pop().expect("the reader matches each end with its start"),
                 Event::Eof => {
                     let within = open.last().map_or("<mujoco>".into(), |own| {

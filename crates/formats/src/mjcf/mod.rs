@@ -12,6 +12,7 @@ mod document;
 mod geom;
 mod meshes;
 mod names;
+mod outline;
 mod settings;
 
 use std::path::Path;
@@ -29,6 +30,7 @@ use bodies::Draft;
 use document::Element;
 pub use document::is_mjcf;
 use meshes::Meshes;
+pub use outline::{BodyPlace, Outline, outline};
 use settings::Settings;
 
 const SECTIONS: &str = "compiler option size statistic visual default asset worldbody contact equality tendon actuator sensor keyframe custom extension";
@@ -89,6 +91,7 @@ pub fn parse(text: &str, path: &Path, concave: Concave) -> Result<Robot> {
         ratings: ratings(&origin, &actuators),
         base: first_moving.and_then(|body| origin.scene.chain(body).last()).unwrap_or(0),
         links: links[1..].into(),
+        source: Default::default(),
         mjcf: Some(MjcfParts { origin: Arc::new(origin), actuators, values: settings.values()? }),
         bodies,
         problems,

@@ -57,6 +57,7 @@ pub fn assemble(document: &Document, path: &Path, concave: Concave) -> Result<Ro
         start: bodies.iter().map(Body::rest_state).collect(),
         setting: Scene { gravity: Vector::new(0.0, 0.0, -STANDARD_GRAVITY), ..Scene::default() },
         mjcf: None,
+        source: Default::default(),
         bodies,
         ratings,
         problems,

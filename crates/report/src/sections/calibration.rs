@@ -9,6 +9,9 @@ use crate::document::{Line, Section, Topic};
 use crate::names::listed;
 use crate::numbers::{amount, fixed, hull, mm, range, setting, significant, span};
 
+/// A longer table of parameters is not printed in the terminal.
+const MAX_PRINTED_PARAMETERS: usize = 60;
+
 pub fn section(results: &Results, calibration: &Calibration) -> Section {
     let mut section = Section::new(Topic::Calibration, "Calibration");
     section.text(format!(
@@ -45,13 +48,22 @@ pub fn section(results: &Results, calibration: &Calibration) -> Section {
         section.table("A motion that the fit has never seen: refits from nominal values without that scenario", lines);
     }
     for fit in &calibration.fits {
+        super::structure::tables(fit, &mut section);
         let [before, after] = fit.loss.map(|loss| significant(loss, 3));
         let ending = if fit.out_of_budget { ", not converged" } else { "" };
         let title = format!(
             "Parameters of {}: loss on the fit runs from {before} to {after}, in {} tries{ending}",
             fit.engine, fit.evaluations
         );
-        section.table(&title, fit.parameters.iter().map(parameter));
+        if fit.parameters.len() > MAX_PRINTED_PARAMETERS {
+            section.text(format!(
+                "{title}. The report and params.toml list all {}.",
+                fit.parameters.len()
+            ));
+            section.details(&title, fit.parameters.iter().map(parameter));
+        } else {
+            section.table(&title, fit.parameters.iter().map(parameter));
+        }
     }
     section
 }
@@ -75,6 +87,7 @@ pub fn findings(calibration: &Calibration, answer: &mut Section) {
         );
         answer.finding("No gain", text);
     }
+    calibration.fits.iter().take(1).for_each(|fit| super::structure::findings(fit, answer));
     if let [first, _, ..] = &calibration.fits[..] {
         answer.note(format!(
             "params.toml holds the fit of {}, whose loss on the fit runs is the least.",

@@ -7,6 +7,7 @@ mod diagnosis;
 mod drift;
 mod joints;
 mod ranking;
+mod structure;
 mod sweep;
 mod transfer;
 mod verdict;

@@ -6,7 +6,7 @@ use realgap_engines::Engine;
 use realgap_gap::Study;
 use realgap_gap::{Chosen, ParamsSource};
 use realgap_model::{Error, Registry, Result, Values};
-use realgap_scenarios::{Library, Scenario, parse_toml, read_text};
+use realgap_scenarios::{Library, ParamsFile, Scenario, parse_toml, read_text};
 use serde::Deserialize;
 
 use super::table::{RealCheckTable, TaskTable};
@@ -76,8 +76,29 @@ impl TaskFile {
     /// The file's ranges, with some given by hand in their place or beside them. Those may also be
     /// of the source engine's settings.
     pub fn ranges_with(&self, given: &[GivenRange], source: &dyn Engine) -> Result<Ranges> {
+        self.ranges_from(None, given, source)
+    }
+
+    /// The same, with the ranges of the fit in a parameter file in place of the task's own.
+    pub fn ranges_from(
+        &self,
+        fit: Option<&Path>,
+        given: &[GivenRange],
+        source: &dyn Engine,
+    ) -> Result<Ranges> {
         let (mut ranges, mut registry) = (self.ranges.clone(), self.registry.clone());
         registry.extend(source.parameters());
+        if let Some(path) = fit {
+            let is_given = |name: &str| {
+                given.iter().any(|own| {
+                    name.strip_prefix(&own.name)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+                })
+            };
+            ranges
+                .set_from_fit(&ParamsFile::load(path)?, &registry, |name| !is_given(name))
+                .map_err(|error| error.within(path.display()))?;
+        }
         for range in given {
             ranges.set(registry.get(&range.name)?, range.ends)?;
         }
