@@ -148,6 +148,16 @@ impl Axis {
         })
     }
 
+    /// The same of each axis.
+    pub(crate) fn ranges(axes: &[Self]) -> Vec<[f64; 2]> {
+        axes.iter().map(Self::range).collect()
+    }
+
+    /// Whether one of these is of the same parameter.
+    pub(crate) fn is_among(&self, axes: &[Self]) -> bool {
+        axes.iter().any(|own| own.parameter.name == self.parameter.name)
+    }
+
     /// Where a search starts: at the prior's mean, or just inside a bound that it lies on.
     pub fn start(&self) -> f64 {
         self.inside_by(4.0 * BEND)

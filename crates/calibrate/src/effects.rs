@@ -3,6 +3,7 @@
 //! An effect is added to all joints at once. The widths of its priors come from what each joint does
 //! in the logs, so that they suit a hobby servo and an industrial arm alike.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use realgap_model::{Error, Prior, Result};
@@ -16,9 +17,9 @@ pub struct Effect {
     pub name: &'static str,
     /// A few words on it.
     pub summary: &'static str,
-    /// When it is first tried: 1 for what every simulator has, 2 for the common laws of friction and
+    /// How much it must show before it is believed: 1 for what every simulator has, 2 for the common laws of friction and
     /// drives, and 3 for those that can imitate much else.
-    pub stage: usize,
+    pub(crate) rank: usize,
     /// The ways to start fitting it. There are none where the recordings cannot show it.
     propose: for<'a> fn(&'a Setting) -> Vec<Draft<'a>>,
 }
@@ -52,9 +53,34 @@ impl FromStr for Effects {
 }
 
 impl Effect {
+    /// Whether logs with one frequency cannot tell it from other effects. Cross-validation does not
+    /// notice that, since every fold has the same frequency.
+    fn needs_frequencies(&self) -> bool {
+        ["cable", "stribeck", "load-stribeck", "drag"].contains(&self.name)
+    }
+
+    /// The effect that is the same with one value for all joints.
+    pub(crate) fn shared(&self) -> Option<&'static str> {
+        let pairs = [
+            ("joint-delay", "delay"),
+            ("joint-lag", "lag"),
+            ("joint-gain", "torque-gain"),
+            ("pd-gains", "torque-gain"),
+        ];
+        pairs.iter().find(|own| own.0 == self.name).map(|own| own.1)
+    }
+
+    /// Whether the logs have one frequency at every joint, and it needs more.
+    pub(crate) fn is_confounded(&self, setting: &Setting) -> bool {
+        self.needs_frequencies() && setting.joints.iter().all(|own| own.has_one_frequency)
+    }
+
     pub(crate) fn proposals(&self, setting: &Setting) -> Result<Vec<Proposal>> {
-        let mut proposals = Vec::new();
-        for draft in (self.propose)(setting) {
+        let (mut proposals, mut setting) = (Vec::new(), Cow::Borrowed(setting));
+        if self.needs_frequencies() {
+            setting.to_mut().joints.retain(|own| !own.has_one_frequency);
+        }
+        for draft in (self.propose)(&setting) {
             let proposal = draft.finish()?;
             proposals.extend((!proposal.axes.is_empty()).then_some(proposal));
         }
@@ -106,16 +132,16 @@ fn with_armature(draft: Draft) -> Draft {
 }
 
 const fn effect(
-    stage: usize,
+    rank: usize,
     name: &'static str,
     summary: &'static str,
     propose: for<'a> fn(&'a Setting) -> Vec<Draft<'a>>,
 ) -> Effect {
-    Effect { name, summary, stage, propose }
+    Effect { name, summary, rank, propose }
 }
 
 /// Every effect.
-pub static EFFECTS: [Effect; 27] = [
+pub static EFFECTS: [Effect; 28] = [
     effect(1, "delay", "a dead time of all commands", |s| {
         when(s.is_rolled_out, Draft::new(s).one("actuator.latency", DELAY))
     }),
@@ -123,10 +149,7 @@ pub static EFFECTS: [Effect; 27] = [
         when(s.is_rolled_out, Draft::new(s).one("actuator.lag", DELAY))
     }),
     effect(1, "torque-gain", "more or less effort than is asked for", |s| {
-        when(s.is_rolled_out, Draft::new(s).each_as_declared("strength"))
-    }),
-    effect(1, "pd-gains", "other PD gains than stated", |s| {
-        when(s.is_rolled_out, Draft::new(s).gains())
+        when(s.is_rolled_out, Draft::new(s).one_as_declared("actuator.strength"))
     }),
     effect(1, "back-emf", "braking while the motor is on", |s| {
         when(s.is_rolled_out, Draft::new(s).each("back_emf", |joint| joint.effort / joint.speed))
@@ -141,10 +164,18 @@ pub static EFFECTS: [Effect; 27] = [
         when(s.scores_efforts, Draft::new(s).each("effort_offset", |joint| joint.effort))
     }),
     effect(1, "mass-scale", "all links heavier or lighter", |s| {
-        when(s.shows_efforts, Draft::new(s).one("robot.mass_scale", 0.1))
+        // Unless efforts are measured, heavier links move exactly as weaker motors do.
+        let is_apart = s.scores_efforts || s.registry.find("actuator.strength").is_none();
+        when(s.shows_efforts && is_apart, Draft::new(s).one_as_declared("robot.mass_scale"))
     }),
     effect(2, "link-mass", "each link's mass and centre of mass", |s| {
         when(s.shows_efforts, Draft::new(s).links(..4))
+    }),
+    effect(2, "joint-gain", "a torque gain for each joint", |s| {
+        when(s.is_rolled_out && s.joints.len() > 1, Draft::new(s).each_as_declared("strength"))
+    }),
+    effect(2, "pd-gains", "other PD gains than stated", |s| {
+        when(s.is_rolled_out, Draft::new(s).gains())
     }),
     effect(2, "bias", "a constant effort", |s| {
         when(s.is_rolled_out && s.shows_efforts, Draft::new(s).each("bias", |joint| joint.effort))
@@ -187,8 +218,8 @@ pub static EFFECTS: [Effect; 27] = [
         when(
             s.shows_efforts,
             Draft::new(s)
-                .about_mean_position()
-                .each("cable_stiffness", |joint| 0.5 * joint.effort / joint.travel),
+                .each("cable_stiffness", |joint| 0.5 * joint.effort / joint.travel)
+                .shape("cable_rest", |joint| (joint.centre, Prior::Normal(2.0 * joint.travel))),
         )
     }),
     effect(2, "voltage-limit", "less effort at higher speed", |s| {
@@ -225,12 +256,12 @@ pub static EFFECTS: [Effect; 27] = [
         let waves = Draft::new(s)
             .each("ripple_sin", |joint| 0.3 * joint.effort)
             .each("ripple_cos", |joint| 0.3 * joint.effort);
-        when(
-            s.shows_efforts,
-            waves.shape("ripple_order", |joint| {
-                (joint.ripple_order, Prior::Normal(0.2 / joint.travel))
-            }),
-        )
+        let at = |guess: usize| {
+            waves.clone().shape("ripple_order", |joint| {
+                (joint.ripple_orders[guess], Prior::Normal(0.2 / joint.travel))
+            })
+        };
+        (0..s.joints.len().min(2)).filter(|_| s.shows_efforts).map(at).collect()
     }),
     effect(3, "backlash", "free play in the gears", |s| {
         on_either_side(s, Draft::new(s).each("backlash", |joint| 0.05 * joint.travel))

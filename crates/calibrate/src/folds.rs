@@ -94,6 +94,8 @@ pub struct Forecast {
     /// Where a fit to all folds would end, and its misfit there.
     pub point: Vec<f64>,
     pub misfit: f64,
+    /// How far that would move the channels, in noise scales.
+    pub change: f64,
     /// Where each fit without one fold would end.
     partial: Vec<Vec<f64>>,
 }
@@ -199,6 +201,7 @@ impl<'a> Validator<'a> {
             validation: Validation(self.fold_losses(&predicted)),
             point: after(&step),
             misfit: self.objective.misfit(&fitted),
+            change: self.objective.distance(&fitted, self.here),
             partial,
         }
     }

@@ -15,6 +15,7 @@ mod growth;
 mod job;
 mod left_out;
 mod objective;
+mod periodogram;
 mod plan;
 mod proposal;
 mod robot_fit;

@@ -62,6 +62,12 @@ impl<'a> Draft<'a> {
         self
     }
 
+    /// With one parameter, and its own prior.
+    pub fn one_as_declared(mut self, name: &str) -> Self {
+        self.setting.registry.find(name).into_iter().for_each(|own| self.add(own, None));
+        self
+    }
+
     /// With a parameter of each joint, whose prior has this deviation or half its value.
     pub fn each(mut self, key: &'a str, deviation: impl Fn(&JointScale) -> f64) -> Self {
         for (joint, parameter) in self.of_joints(key) {
@@ -143,9 +149,8 @@ impl<'a> Draft<'a> {
 
     /// With each joint's reference at its mean position, unless that would change what the model has.
     pub fn about_mean_position(mut self) -> Self {
-        let is_in_use = ["cable_stiffness", "friction_sin", "friction_cos"]
-            .iter()
-            .any(|key| self.setting.is_chosen(key));
+        let is_in_use =
+            ["friction_sin", "friction_cos"].iter().any(|key| self.setting.is_chosen(key));
         for (joint, parameter) in self.of_joints("reference").filter(|_| !is_in_use) {
             self.preset(&parameter.name, joint.centre.into());
         }
@@ -156,9 +161,8 @@ impl<'a> Draft<'a> {
         let mut proposal = Proposal { presets: self.presets, ..Proposal::default() };
         for (parameter, centre, prior, is_shape) in self.parameters {
             let axes = if is_shape { &mut proposal.shapes } else { &mut proposal.axes };
-            if axes.iter().all(|known| known.parameter.name != parameter.name) {
-                axes.push(Axis::about(parameter, centre, prior)?);
-            }
+            let axis = Axis::about(parameter, centre, prior)?;
+            axes.extend((!axis.is_among(axes)).then_some(axis));
         }
         Ok(proposal)
     }

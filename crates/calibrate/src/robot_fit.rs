@@ -105,20 +105,16 @@ impl<'a> Fitter<'a> {
             (self.left(solution).saturating_sub(reserve) as f64 * (1.0 - POLISH_SHARE)) as usize;
         let mut search =
             Search::new(objective.clone(), point.clone(), self.effects, budget, self.memo)?;
-        let in_windows = objective.in_windows(
-            search.swing_time(),
-        );
+        let in_windows = objective.in_windows(search.swing_time());
         let [long, short] =
             [&objective, &in_windows].map(|own| own.losses(std::slice::from_ref(&point)));
-        
+
         if long?[0] > PILING_UP * short?[0] {
             search.move_to(&in_windows)?;
-            search.run(1)?;
+            search.run()?;
             search.move_to(&objective)?;
-            search.run(usize::MAX)?;
-        } else {
-            search.run(1)?;
         }
+        search.run()?;
         search.prune()?;
         solution.evaluations += search.evaluations;
         solution.growth = Some(EffectSearch {

@@ -8,6 +8,7 @@ use realgap_model::{Channel, Prior, Quantity, Registry, Scene, Values, Vector};
 use realgap_rollout::ControlLaw;
 
 use crate::objective::Objective;
+use crate::periodogram::{Periodogram, strongest_order};
 
 /// An effort that a model lacks is about this share of the joint's RMS effort.
 const EFFORT_SHARE: f64 = 0.25;
@@ -15,8 +16,8 @@ const EFFORT_SHARE: f64 = 0.25;
 const MIN_MOTION: f64 = 1e-3;
 /// The first guess of a voltage limit cuts off this share of the logged efforts.
 const SATURATED_SHARE: f64 = 0.05;
-/// The most periods of a ripple within a joint's range of motion.
-const MAX_RIPPLE_PERIODS: usize = 40;
+/// A motion has one frequency if its squared speed and squared distance correlate by less than minus this.
+const ONE_FREQUENCY: f64 = 0.9;
 
 /// The size of what one joint does in the logs, in SI.
 #[derive(Clone, Debug)]
@@ -30,11 +31,16 @@ pub struct JointScale {
     pub top_speed: f64,
     /// A plausible size for an effort that its model lacks.
     pub effort: f64,
-    /// The order of the strongest wave along its position in what the model leaves unexplained.
-    pub ripple_order: f64,
+    /// The order of the strongest wave along its position in what the model leaves unexplained, and
+    /// that of the strongest over all joints, as like motors would give.
+    pub ripple_orders: [f64; 2],
+    /// Whether its speed follows from its position, as in a single sine. What depends on the one can
+    /// then pass for what depends on the other, and a spring for less inertia.
+    pub has_one_frequency: bool,
     samples: Vec<JointSample>,
 }
 
+#[derive(Clone)]
 pub struct Setting {
     /// The parameters that may be fitted, at the values of the model so far.
     pub registry: Registry,
@@ -58,11 +64,18 @@ impl JointScale {
         };
         let centre = mean(&|own| own.position);
         let travel = mean(&|own| (own.position - centre).powi(2)).sqrt().max(MIN_MOTION);
+        // In one sine, v² falls linearly with (q − centre)².
+        let squares = |own: &JointSample| [(own.position - centre).powi(2), own.velocity.powi(2)];
+        let means = [0, 1].map(|k| mean(&|own| squares(own)[k]));
+        let moment = |a: usize, b: usize| {
+            mean(&|own| (squares(own)[a] - means[a]) * (squares(own)[b] - means[b]))
+        };
         Self {
+            has_one_frequency: moment(0, 1) < -ONE_FREQUENCY * (moment(0, 0) * moment(1, 1)).sqrt(),
             speed: mean(&|own| own.velocity.powi(2)).sqrt().max(MIN_MOTION),
             top_speed: samples.iter().map(|own| own.velocity.abs()).fold(MIN_MOTION, f64::max),
             effort: (EFFORT_SHARE * mean(&|own| own.effort.powi(2)).sqrt()).max(least_effort),
-            ripple_order: PI / travel,
+            ripple_orders: [PI / travel; 2],
             name,
             centre,
             travel,
@@ -79,30 +92,6 @@ impl JointScale {
         let rank = (SATURATED_SHARE * needed.len() as f64) as usize;
         needed.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1.max(self.effort)
     }
-}
-
-/// The order n at which some differences have the most power along sin nq and cos nq. Each sample is
-/// a position, a velocity and a difference. The two directions count apart, since a joint's response
-/// lags along its path.
-fn strongest_order(samples: &[[f64; 3]]) -> Option<f64> {
-    let positions = || samples.iter().map(|own| own[0]);
-    let range = positions().fold(f64::MIN, f64::max) - positions().fold(f64::MAX, f64::min);
-    let mean = samples.iter().map(|own| own[2]).sum::<f64>() / samples.len() as f64;
-    let power = |order: f64| {
-        let mut sums = [[0.0; 2]; 2];
-        for &[position, velocity, difference] in samples {
-            let ((sin, cos), sums) =
-                ((order * position).sin_cos(), &mut sums[usize::from(velocity > 0.0)]);
-            sums[0] += (difference - mean) * sin;
-            sums[1] += (difference - mean) * cos;
-        }
-        sums.as_flattened().iter().map(|own| own * own).sum::<f64>()
-    };
-    // From a period and a half within the range, in steps of a quarter.
-    let orders = (6..=4 * MAX_RIPPLE_PERIODS)
-        .map(|quarters| quarters as f64 * 0.5 * PI / range)
-        .filter(|_| range > MIN_MOTION);
-    orders.map(|order| (power(order), order)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|own| own.1)
 }
 
 /// The name of the heaviest link of each rigid group of them.
@@ -204,12 +193,17 @@ impl Setting {
                 own.extend(motion.map(|[position, velocity]| [position, velocity, difference.x]));
             }
         }
-        for joint in &mut self.joints {
+        let of_joint = |joint: &JointScale| {
             let samples = [Quantity::Effort, Quantity::Velocity, Quantity::Position]
                 .iter()
                 .find_map(|&own| found.get(&(&joint.name[..], own)));
-            joint.ripple_order =
-                samples.and_then(|own| strongest_order(own)).unwrap_or(joint.ripple_order);
+            Periodogram::new(samples.map_or(&[], Vec::as_slice))
+        };
+        let periodograms = Vec::from_iter(self.joints.iter().map(of_joint));
+        let shared = strongest_order(&periodograms);
+        for (joint, own) in self.joints.iter_mut().zip(periodograms.chunks(1)) {
+            joint.ripple_orders =
+                [strongest_order(own), shared].map(|order| order.unwrap_or(joint.ripple_orders[0]));
         }
     }
 }

@@ -127,7 +127,7 @@ impl LeastSquares for Smooth<'_> {
     }
 
     fn bounds(&self) -> Vec<[f64; 2]> {
-        self.objective.axes.iter().map(Axis::range).collect()
+        Axis::ranges(&self.objective.axes)
     }
 
     fn losses(&self, points: &[Vec<f64>]) -> Result<Vec<f64>> {

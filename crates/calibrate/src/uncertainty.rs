@@ -190,8 +190,7 @@ impl<'a> Probe<'a> {
 
 /// The report of each axis. `whole` has every channel of every fitted scenario.
 pub fn describe(axes: &[Axis], solution: &Solution, whole: &Objective) -> Result<Description> {
-    let is_new =
-        |axis: &&Axis| axes.iter().all(|known| known.parameter.name != axis.parameter.name);
+    let is_new = |axis: &&Axis| !axis.is_among(axes);
     let grown = solution.stages.iter().flat_map(|stage| &stage.objective.axes).filter(is_new);
     let axes = Vec::from_iter(axes.iter().chain(grown));
     let (mut fitted, mut all) =

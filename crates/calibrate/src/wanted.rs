@@ -192,7 +192,7 @@ impl Plan<'_> {
             )?;
         }
         for axis in wanted.into_iter().filter(|axis| !is_of_episodes(&axis.parameter.name)) {
-            if axes.iter().any(|known| known.parameter.name == axis.parameter.name) {
+            if axis.is_among(&axes) {
                 continue;
             }
             let moved = Axis::values(std::slice::from_ref(&axis), &[axis.start()], values);

@@ -17,7 +17,7 @@ use crate::{Axis, Plan};
 const FAR_REST: f64 = 1e3;
 /// The keys of a joint that every format has, and those that need armature and springs.
 const JOINT_KEYS: [&[&str]; 2] =
-    [&["damping", "friction"], &["armature", "stiffness", "bias", "cable_stiffness"]];
+    [&["damping", "friction"], &["armature", "stiffness", "bias", "cable_stiffness", "cable_rest"]];
 
 /// Whether a fitted value is of the robot, and yet has no place in its model file. What is of the
 /// sensors, the commands or the contacts is no part of the robot.
@@ -51,10 +51,9 @@ fn fitted_bodies(scenario: &Scenario, values: &Values) -> Vec<FittedBody> {
         experiment.effects.iter().filter(|own| own.bias != 0.0 || own.cable_stiffness > 0.0)
     {
         let joint = &mut bodies[effects.body].body.joint;
-        let at_reference = effects.bias + joint.stiffness * (joint.spring_rest - effects.reference);
-        joint.stiffness =
-            (joint.stiffness + effects.cable_stiffness).max(at_reference.abs() / FAR_REST);
-        joint.spring_rest = effects.reference + at_reference / joint.stiffness;
+        let at_rest = effects.bias + joint.stiffness * (joint.spring_rest - effects.cable_rest);
+        joint.stiffness = (joint.stiffness + effects.cable_stiffness).max(at_rest.abs() / FAR_REST);
+        joint.spring_rest = effects.cable_rest + at_rest / joint.stiffness;
     }
     bodies
 }

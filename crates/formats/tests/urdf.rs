@@ -117,7 +117,8 @@ fn links_become_bodies_parents_first_and_mimic_chains_are_resolved() {
         Some(Mimic { leader: 1, multiplier: 6.0, offset: 2.5 })
     );
     assert_eq!(robot.problems, []);
-    assert_eq!(parse(&format!("\u{feff}{}", arm().replace('\n', "\r\n"))), Ok(robot));
+    let resaved = parse(&format!("\u{feff}{}", arm().replace('\n', "\r\n"))).unwrap();
+    assert_eq!(Robot { source: robot.source.clone(), ..resaved }, robot);
 }
 
 #[test]

@@ -56,9 +56,6 @@ pub fn descend(
             iterate(problem, &best.point, tries)
         })?;
         let (before, after, tried) = (saved[0], saved[1], saved[2] as usize);
-        if std::env::var("TRACE").is_ok() {
-            eprint!(" {before:.2}>{after:.2}");
-        }
         best = Minimum {
             point: saved[3..].into(),
             loss: after,

@@ -92,6 +92,8 @@ pub enum Verdict {
     Dropped,
     /// It did not help enough.
     Rejected,
+    /// The logs have one frequency, in which it cannot be told from other effects.
+    Confounded,
     /// The budget ran out before its turn.
     Untried,
 }

@@ -209,7 +209,9 @@ impl Drivetrain {
         }
         let pipeline = self.memory.delay.get_or_insert_with(|| {
             let mut pipeline = Pipeline::new(actuator, 1, self.dt, 0.0);
-            pipeline.prime(0, command);
+            // As for all joints together: only a plain motor that starts at rest has been sent nothing.
+            let was_idle = self.servo.stiffness == 0.0 && self.memory.last.1 == 0.0;
+            pipeline.prime(0, if was_idle { 0.0 } else { command });
             pipeline
         });
         let mut output = [0.0];

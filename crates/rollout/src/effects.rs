@@ -73,14 +73,16 @@ pub struct VoltageLimit {
 pub struct JointEffects {
     /// The body whose joint it is.
     pub body: usize,
-    /// The position about which the terms that depend on it are written, in rad.
+    /// The position about which its friction is written, in rad.
     pub reference: f64,
     /// Added to the joint's own dry friction.
     pub friction: FrictionLaw,
     /// A constant effort, in N·m.
     pub bias: f64,
-    /// Of a spring that is slack at the reference, in N·m/rad.
+    /// Of a spring across the joint, in N·m/rad.
     pub cable_stiffness: f64,
+    /// Where that is slack, in rad.
+    pub cable_rest: f64,
     /// The efforts of sin nq and of cos nq, in N·m.
     pub ripple: [f64; 2],
     /// That n.
@@ -107,7 +109,7 @@ pub(crate) struct Duty {
 impl JointEffects {
     /// The effort of the bias, the cable and the ripple at a position.
     pub(crate) fn disturbance(&self, position: f64) -> f64 {
-        let mut effort = self.bias - self.cable_stiffness * (position - self.reference);
+        let mut effort = self.bias - self.cable_stiffness * (position - self.cable_rest);
         if self.ripple != [0.0; 2] {
             let (sin, cos) = (self.ripple_order * position).sin_cos();
             effort += self.ripple[0] * sin + self.ripple[1] * cos;

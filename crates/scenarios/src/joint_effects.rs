@@ -39,10 +39,18 @@ pub fn bind_effects(
 }
 
 fn is_inert(effects: &JointEffects) -> bool {
-    let JointEffects { body, reference, ripple_order, friction, .. } = *effects;
+    let JointEffects { body, reference, cable_rest, ripple_order, friction, .. } = *effects;
     let friction =
         FrictionLaw { stribeck_speed: friction.stribeck_speed, ..FrictionLaw::default() };
-    *effects == JointEffects { body, reference, ripple_order, friction, ..JointEffects::default() }
+    *effects
+        == JointEffects {
+            body,
+            reference,
+            cable_rest,
+            ripple_order,
+            friction,
+            ..JointEffects::default()
+        }
 }
 
 fn bind_joint(
@@ -65,7 +73,7 @@ fn bind_joint(
         binder.number(format_args!("joint.{}.{key}", joint.name), default, spec)
     };
     let friction = FrictionLaw {
-        stribeck: bind("stribeck", 0.0, SIGNED, effort, normal(rub), "more dry friction at rest"),
+        stribeck: bind("stribeck", 0.0, POSITIVE, effort, normal(rub), "more dry friction at rest"),
         stribeck_speed: bind(
             "stribeck_speed",
             10.0 * play,
@@ -192,7 +200,7 @@ fn bind_joint(
             SIGNED,
             length,
             normal(play),
-            "the position about which the cable and the friction are written",
+            "the position about which the friction's sine and cosine are taken",
         ),
         bias: bind("bias", 0.0, SIGNED, effort, normal(rub), "a constant effort"),
         cable_stiffness: bind(
@@ -201,7 +209,15 @@ fn bind_joint(
             POSITIVE,
             stiffness,
             normal(rub),
-            "of a spring that is slack at the reference",
+            "of a spring across the joint",
+        ),
+        cable_rest: bind(
+            "cable_rest",
+            0.0,
+            SIGNED,
+            length,
+            normal(50.0 * play),
+            "where that is slack",
         ),
         ripple: [
             bind(

@@ -21,6 +21,10 @@ pub fn findings(fit: &Fit, answer: &mut Section) {
         } else {
             format!(" The budget ran out before {} were tried; raise --budget.", untried.len())
         };
+        let confounded = named(growth, Verdict::Confounded);
+        if !confounded.is_empty() {
+            answer.note(format!("The joints move at one frequency, so {} cannot be told from other effects. `realgap excite` designs a richer motion.", listed(confounded)));
+        }
         answer.finding(
             "Effects",
             format!("of {}, cross-validation keeps {found}.{cut}", growth.effects.len()),
@@ -88,6 +92,7 @@ fn effect(tried: &TriedEffect) -> Line {
         Verdict::Kept => "kept",
         Verdict::Dropped => "added, then dropped",
         Verdict::Rejected => "rejected",
+        Verdict::Confounded => "needs more than one frequency",
         Verdict::Untried => "not tried",
     };
     (Line::default().text("effect", &tried.name).text("what it is", &tried.summary))
