@@ -4,6 +4,7 @@
 //! in the logs, so that they suit a hobby servo and an industrial arm alike.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use realgap_model::{Error, Prior, Result};
@@ -125,6 +126,14 @@ pub(crate) fn simplest<'a>(setting: &'a Setting) -> Draft<'a> {
         .each("friction", |joint| joint.effort)
         .each("damping", |joint| joint.effort / joint.speed);
     if setting.is_rolled_out { with_armature(losses) } else { losses }
+}
+
+/// The priors that the logs suggest for the parameters of the joints, whether or not a model is grown.
+pub(crate) fn joint_priors(setting: &Setting) -> HashMap<String, Prior> {
+    let drafts =
+        EFFECTS.iter().flat_map(|effect| (effect.propose)(setting)).chain([simplest(setting)]);
+    let all = drafts.flat_map(|draft| Vec::from_iter(draft.priors()));
+    all.filter(|own| own.0.starts_with("joint.")).collect()
 }
 
 fn with_armature(draft: Draft) -> Draft {

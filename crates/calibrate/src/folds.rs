@@ -55,16 +55,23 @@ impl Validation {
         self.0.iter().sum()
     }
 
+    /// The largest share by which any fold's loss is above that of `other`.
+    pub fn worst_harm_over(&self, other: &Self) -> f64 {
+        self.log_ratios(other).max().exp() - 1.0
+    }
+
+    fn log_ratios(&self, other: &Self) -> DVector<f64> {
+        let floor = FLOOR_SHARE * other.loss().max(f64::MIN_POSITIVE) / self.folds() as f64;
+        DVector::from_iterator(
+            self.folds(),
+            self.0.iter().zip(&other.0).map(|(own, other)| ((own + floor) / (other + floor)).ln()),
+        )
+    }
+
     /// The share of the loss of `other` that it removes, and the standard error of that. It is the
     /// geometric mean over the folds, so that one hard fold does not decide alone.
     pub fn gain_over(&self, other: &Self) -> [f64; 2] {
-        let (count, floor) = (
-            self.folds() as f64,
-            FLOOR_SHARE * other.loss().max(f64::MIN_POSITIVE) / self.folds() as f64,
-        );
-        let ratios =
-            self.0.iter().zip(&other.0).map(|(own, other)| ((own + floor) / (other + floor)).ln());
-        let ratios = DVector::from_iterator(self.folds(), ratios);
+        let (count, ratios) = (self.folds() as f64, self.log_ratios(other));
         let left = ratios.mean().exp();
         [1.0 - left, left * (ratios.variance() / (count - 1.0).max(1.0)).sqrt()]
     }
@@ -94,8 +101,7 @@ pub struct Forecast {
     /// Where a fit to all folds would end, and its misfit there.
     pub point: Vec<f64>,
     pub misfit: f64,
-    /// How far that would move the channels, in noise scales.
-    pub change: f64,
+
     /// Where each fit without one fold would end.
     partial: Vec<Vec<f64>>,
 }
@@ -201,7 +207,7 @@ impl<'a> Validator<'a> {
             validation: Validation(self.fold_losses(&predicted)),
             point: after(&step),
             misfit: self.objective.misfit(&fitted),
-            change: self.objective.distance(&fitted, self.here),
+
             partial,
         }
     }

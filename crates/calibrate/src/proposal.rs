@@ -157,6 +157,14 @@ impl<'a> Draft<'a> {
         self
     }
 
+    /// The prior of each parameter whose present value is its centre.
+    pub fn priors(&self) -> impl Iterator<Item = (String, Prior)> {
+        self.parameters
+            .iter()
+            .filter(|own| own.1 == value_of(own.0))
+            .map(|own| (own.0.name.clone(), own.2))
+    }
+
     pub fn finish(self) -> Result<Proposal> {
         let mut proposal = Proposal { presets: self.presets, ..Proposal::default() };
         for (parameter, centre, prior, is_shape) in self.parameters {

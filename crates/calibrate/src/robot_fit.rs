@@ -135,6 +135,7 @@ impl<'a> Fitter<'a> {
         &self,
         stage: &Stage,
         is_wanted: impl Fn(&Axis) -> bool,
+
         base: Values,
     ) -> Result<Values> {
         let mut objective = stage.objective.clone();
@@ -142,6 +143,7 @@ impl<'a> Fitter<'a> {
         let point: Vec<f64>;
         (objective.axes, point) = wanted.map(|(axis, &x)| (axis.clone(), x)).unzip();
         objective.base = base;
+
         if point.is_empty() {
             return Ok(objective.base);
         }

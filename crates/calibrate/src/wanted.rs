@@ -7,7 +7,7 @@ use realgap_gap::{Candidate, Study};
 use realgap_model::{Cause, Channel, Error, Parameter, Registry, Result, Values, require};
 use realgap_rollout::{Batch, ControlLaw, EffortMeter};
 
-use crate::effects::{EFFECTS, Effect, Effects, simplest};
+use crate::effects::{EFFECTS, Effect, Effects, joint_priors, simplest};
 use crate::setting::Setting;
 use crate::settling::Suspect;
 use crate::terms::{has_loose_channel, loose_channels};
@@ -111,6 +111,11 @@ impl Plan<'_> {
             && self.studies().any(scores_joints)
     }
 
+    /// Those that have logs of every joint of a robot on a fixed base.
+    fn logged_studies(&self) -> impl Iterator<Item = &Study> {
+        self.studies().filter(|own| own.has_full_logs() && loose_channels(own).contains(&false))
+    }
+
     /// The effects that the robot's model may grow by.
     pub(crate) fn chosen_effects(&self) -> Result<Vec<&'static Effect>> {
         let is_chosen = |effect: &&Effect| match &self.effects {
@@ -118,9 +123,7 @@ impl Plan<'_> {
             Effects::Only(names) => names.iter().any(|own| own == effect.name),
         };
         let chosen = Vec::from_iter(EFFECTS.iter().filter(is_chosen));
-        let has_logs = self
-            .studies()
-            .any(|study| study.has_full_logs() && loose_channels(study).contains(&false));
+        let has_logs = self.logged_studies().next().is_some();
         require(
             chosen.is_empty() || has_logs,
             "--effects needs logs of every joint's position, from a robot with a fixed base",
@@ -158,7 +161,15 @@ impl Plan<'_> {
         notes: &mut Vec<String>,
     ) -> Result<Vec<Axis>> {
         let Candidate { engine, values, .. } = candidate;
-        let registry = self.registry(values, engine.parameters().into_iter());
+        let logged = Vec::from_iter(self.logged_studies());
+        let setting = (!logged.is_empty()).then(|| Setting::new(&logged, values));
+        let (priors, mut registry) =
+            (setting.as_ref().map(joint_priors).unwrap_or_default(), Registry::default());
+        let widened = |own: &Parameter| Parameter {
+            prior: priors.get(&own.name).copied().or(own.prior),
+            ..own.clone()
+        };
+        registry.extend(self.registry(values, engine.parameters().into_iter()).iter().map(widened));
         let mut axes: Vec<Axis> = Vec::new();
         let specs = if self.fit.is_empty() {
             self.default_specs(&**engine, values)?
@@ -167,11 +178,8 @@ impl Plan<'_> {
         };
         let mut wanted =
             specs.iter().map(|spec| spec.axes(&registry)).collect::<Result<Vec<_>>>()?.concat();
-        if self.grows_by_default() {
-            let setting = Setting::new(&Vec::from_iter(self.studies()), values);
-            wanted.extend(
-                simplest(&setting).finish()?.axes.into_iter().filter(|_| setting.shows_efforts),
-            );
+        if let Some(setting) = setting.filter(|own| own.shows_efforts && self.grows_by_default()) {
+            wanted.extend(simplest(&setting).finish()?.axes);
         }
         for suspect in
             suspects.iter().filter(|suspect| suspect.may_be_fitted && self.fit.is_empty())

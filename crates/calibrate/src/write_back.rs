@@ -1,7 +1,7 @@
 //! A fit in the user's own model files.
 //!
-//! A file holds only part of a fit. Leaving out the rest would leave that part biased, so it is
-//! fitted again by itself, and the file's error is that of this second fit.
+//! A file has one constant dry friction for each joint. Where the fit has a richer law, its constant
+//! term alone would be far off, so the joints' losses are fitted again without that law.
 
 use realgap_formats::FittedBody;
 use realgap_gap::ErrorFigure;
@@ -9,9 +9,9 @@ use realgap_model::{Cause, Result, Values};
 use realgap_results::{FileError, Fitted, WrittenBack};
 use realgap_scenarios::Scenario;
 
+use crate::Plan;
 use crate::diagnosis::mean_errors;
 use crate::fit::{Fitter, Solution};
-use crate::{Axis, Plan};
 
 /// A constant effort is written as a spring that is slack this far away, in rad or m.
 const FAR_REST: f64 = 1e3;
@@ -19,11 +19,19 @@ const FAR_REST: f64 = 1e3;
 const JOINT_KEYS: [&[&str]; 2] =
     [&["damping", "friction"], &["armature", "stiffness", "bias", "cable_stiffness", "cable_rest"]];
 
+/// The last part of the name of a joint's parameter.
+fn joint_key(name: &str) -> Option<&str> {
+    Some(name.strip_prefix("joint.")?.rsplit_once('.')?.1)
+}
+
+fn is_of_friction_law(key: &str) -> bool {
+    ["friction_", "stribeck", "presliding", "drag"].iter().any(|start| key.starts_with(start))
+}
+
 /// Whether a fitted value is of the robot, and yet has no place in its model file. What is of the
 /// sensors, the commands or the contacts is no part of the robot.
 fn is_lost(name: &str, cause: Cause, has_springs: bool) -> bool {
-    let joint_key = name.strip_prefix("joint.").and_then(|own| own.rsplit('.').next());
-    match (cause, joint_key) {
+    match (cause, joint_key(name)) {
         (Cause::Bodies | Cause::Actuator, Some(key)) => {
             !JOINT_KEYS[..=usize::from(has_springs)].concat().contains(&key)
         }
@@ -62,14 +70,11 @@ fn fitted_bodies(scenario: &Scenario, values: &Values) -> Vec<FittedBody> {
 pub(crate) fn summarised(names: &[impl AsRef<str>]) -> Vec<String> {
     let (names, mut summary) = (Vec::from_iter(names.iter().map(AsRef::as_ref)), Vec::new());
     for name in &names {
-        let key = name
-            .strip_prefix("joint.")
-            .and_then(|own| own.rsplit_once('.'))
-            .map(|own| format!(".{}", own.1));
-        let is_shared = |key: &String| {
-            names.iter().filter(|own| own.starts_with("joint.") && own.ends_with(key)).count() > 1
-        };
-        let short = key.filter(is_shared).map_or(name.to_string(), |key| format!("joint.*{key}"));
+        let is_shared =
+            |key: &&str| names.iter().filter(|own| joint_key(own) == Some(key)).count() > 1;
+        let short = joint_key(name)
+            .filter(is_shared)
+            .map_or(name.to_string(), |key| format!("joint.*.{key}"));
         summary.extend((!summary.contains(&short)).then_some(short));
     }
     summary
@@ -109,35 +114,49 @@ impl Plan<'_> {
                 && !own.name.ends_with(".reference")
         });
         let lost = Vec::from_iter(lost.map(|own| &own.name[..]));
-        let mut values = solution.values.clone();
-        values.retain(|name, _| !lost.contains(&&name[..]));
-        values.extend(self.nominal.clone().into_iter().filter(|own| lost.contains(&&own.0[..])));
-        if let Some(stage) = solution
-            .stages
-            .iter()
-            .find(|own| own.smooth && !lost.is_empty() && models().next().is_some())
+        let without = |mut values: Values, names: &[&str]| {
+            values.retain(|name, _| !names.contains(&&name[..]));
+            values
+                .extend(self.nominal.clone().into_iter().filter(|own| names.contains(&&own.0[..])));
+            values
+        };
+        let of_friction = Vec::from_iter(
+            lost.iter().copied().filter(|name| joint_key(name).is_some_and(is_of_friction_law)),
+        );
+        let mut values = without(solution.values.clone(), &of_friction);
+        if let Some(stage) =
+            solution.stages.iter().find(|own| own.smooth && !of_friction.is_empty())
         {
-            let is_held = |axis: &Axis| {
-                matches!(axis.parameter.cause, Cause::Actuator | Cause::Bodies)
-                    && !is_lost(&axis.parameter.name, axis.parameter.cause, has_springs)
-            };
-            values = fitter.refit(stage, is_held, values)?;
+            values = fitter.refit(
+                stage,
+                |axis| {
+                    joint_key(&axis.parameter.name).is_some_and(|key| JOINT_KEYS[0].contains(&key))
+                },
+                values,
+            )?;
         }
+        let values = without(values, &lost);
         for split in self.splits {
             let (study, scenario) = (split.judge(), &split.judge().scenario);
             if scenario.models().is_empty() {
                 continue;
             }
-            let both = mean_errors(
+            let all = mean_errors(
                 fitter.engine,
                 study,
-                &[values.clone(), solution.values.clone()],
+                &[before.clone(), values.clone(), solution.values.clone()],
                 fitter.memo,
             )?;
             let of_figure = |(index, figure): (usize, &ErrorFigure)| {
-                let [exported, fitted] =
-                    [0, 1].map(|k| Some(both[k][index]).filter(|own| own.is_finite()));
-                FileError { body: figure.name.clone(), unit: figure.unit.clone(), exported, fitted }
+                let [before, exported, fitted] =
+                    [0, 1, 2].map(|k| Some(all[k][index]).filter(|own| own.is_finite()));
+                FileError {
+                    body: figure.name.clone(),
+                    unit: figure.unit.clone(),
+                    before,
+                    exported,
+                    fitted,
+                }
             };
             let (errors, bodies) = (
                 Vec::from_iter(study.figures.iter().enumerate().map(of_figure)),

@@ -131,6 +131,8 @@ pub struct FileError {
     pub body: String,
     /// The unit of its figures.
     pub unit: String,
+    /// Before the fit.
+    pub before: Option<f64>,
     /// Of the file; `None` if it diverged.
     pub exported: Option<f64>,
     /// Of the whole fit.

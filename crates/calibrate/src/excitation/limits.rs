@@ -105,10 +105,10 @@ impl<'a> Limits<'a> {
                 .push(share * efforts.filter(|own| *own < NO_LIMIT).fold(f64::INFINITY, f64::min));
         }
         let those = |lacks: &dyn Fn(usize) -> bool| {
-            Vec::from_iter(
+            let names = Vec::from_iter(
                 (0..joints.len()).filter(|&own| lacks(own)).map(|own| &joints[own].name[..]),
-            )
-            .join(", ")
+            );
+            if names.len() == joints.len() { "any joint".into() } else { names.join(", ") }
         };
         let (unrated, unhurried) = (
             those(&|own| max_efforts[own].is_infinite()),

@@ -10,11 +10,6 @@ use super::model::Model;
 use crate::Axis;
 use crate::folds::{Forecast, Validator};
 
-/// A kept effect is tried without, unless its slopes say that it gains this many times what it must.
-const DOUBT: f64 = 2.0;
-/// Slopes say little about taking away an effect of more than so many deviations.
-const MAX_LINEAR: f64 = 3.0;
-
 /// The model without one of its effects.
 struct Smaller<'a> {
     effect: usize,
@@ -51,19 +46,10 @@ impl<'a> Search<'a, '_> {
         (is_own, Validator::new(objective, linearised).validate(point, &bounds, None))
     }
 
-    /// The model fitted without an effect. `None` if the budget is spent, or if its slopes show that it
-    /// is needed and that `is_enough`.
-    fn without(&mut self, effect: usize, is_enough: bool) -> Result<Option<Smaller<'a>>> {
+    /// The model fitted without an effect. `None` if the budget is spent.
+    fn without(&mut self, effect: usize) -> Result<Option<Smaller<'a>>> {
         let ((is_own, forecast), Model { objective, point, .. }) =
             (self.forecast_without(effect), &self.model);
-        let merit =
-            self.effects[effect].merit(&self.model.forecast.validation, &forecast.validation);
-        let mut sizes = objective.axes.iter().zip(point).zip(&is_own);
-        let is_large =
-            sizes.any(|((axis, here), own)| *own && (here - axis.before()).abs() > MAX_LINEAR);
-        if is_enough && !is_large && merit.min(forecast.change / MIN_CHANGE) > DOUBT {
-            return Ok(None);
-        }
         let rest = |all: &[f64]| {
             Vec::from_iter(all.iter().zip(&is_own).filter(|own| !own.1).map(|own| *own.0))
         };
@@ -96,7 +82,7 @@ impl<'a> Search<'a, '_> {
         let mut open = Vec::from_iter(self.kept.iter().map(|own| own.0));
         while !open.is_empty() {
             let all: Vec<_> =
-                open.iter().map(|&effect| self.without(effect, true)).collect::<Result<_>>()?;
+                open.iter().map(|&effect| self.without(effect)).collect::<Result<_>>()?;
             let mut needless = Vec::from_iter(
                 all.into_iter().flatten().filter(|own| own.merits[0].min(own.merits[1]) < 1.0),
             );
@@ -121,7 +107,7 @@ impl<'a> Search<'a, '_> {
                 axis.parameter.unit == "s" && values[&axis.parameter.name].number() < Some(dt)
             };
             if proposal.axes.iter().all(is_short)
-                && let Some(smaller) = self.without(effect, false)?
+                && let Some(smaller) = self.without(effect)?
             {
                 self.drop_effect(smaller);
             }

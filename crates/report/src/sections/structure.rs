@@ -74,13 +74,14 @@ pub fn tables(fit: &Fit, section: &mut Section) {
                 error.map_or("diverged".into(), |error| amount(error, &own.unit))
             };
             (Line::default().text("error", format!("{}, {}", own.body, own.unit)))
+                .number("before", "", shown(own.before))
                 .number("the file alone", "", shown(own.exported))
                 .number("the whole fit", "", shown(own.fitted))
         });
         section.table(&format!("Your model with the fit written in: {file}"), lines);
         if !lost.is_empty() {
             section.note(format!(
-                "Its format cannot hold {}. Those are in params.toml.",
+                "Its format cannot hold {}. Those are in params.toml. Where a law of friction is among them, the file has the dry and viscous friction that best stand in for it.",
                 listed(lost)
             ));
         }

@@ -158,7 +158,7 @@ impl Display for LogTemplate {
         writeln!(f, "format = 1\nname = {}", quoted(&self.name))?;
         writeln!(
             f,
-            "\n# Without a list, `calibrate` fits delays, gains, joint losses and the mass."
+            "\n# Without a list, `calibrate` fits the joints' losses, and adds the effects that help."
         )?;
         writeln!(
             f,
