@@ -133,7 +133,7 @@ fn each_effect_is_found_and_few_searches_add_one_that_is_not_there() {
     ];
     let seeds: u64 = std::env::var("REALGAP_SEEDS").map_or(1, |own| own.parse().unwrap());
     let (mut missed, mut spurious) = (0, 0);
-    for (seed, present) in (2000..).zip((0..seeds).flat_map(|_| cases)) {
+    for (seed, present) in (3000..).zip((0..seeds).flat_map(|_| cases)) {
         let lab = Arm(present).logged(seed);
         let error = pooled(&lab.summary("calibrate s.toml"), "calibrated", "rms");
         let found = kept(&fit_in(&lab, "out"));

@@ -232,15 +232,19 @@ pub static EFFECTS: [Effect; 28] = [
         )
     }),
     effect(2, "voltage-limit", "less effort at higher speed", |s| {
-        let at = |headroom: f64| {
+        let at = |(headroom, saturated): (f64, f64)| {
             (Draft::new(s).each_from("no_load_speed", |joint| {
                 (headroom * joint.top_speed, Prior::LogNormal(2.0))
             }))
             .each_from("stall_effort", |joint| {
-                (joint.stall_effort(headroom * joint.top_speed), Prior::LogNormal(2.0))
+                (joint.stall_effort(headroom * joint.top_speed, saturated), Prior::LogNormal(2.0))
             })
         };
-        [1.2, 3.0].into_iter().filter(|_| s.is_rolled_out && s.shows_efforts).map(at).collect()
+        [(1.2, 0.05), (3.0, 0.05), (1.2, 0.003), (2.0, 0.003)]
+            .into_iter()
+            .filter(|_| s.is_rolled_out && s.shows_efforts)
+            .map(at)
+            .collect()
     }),
     effect(2, "joint-delay", "a dead time for each joint", |s| {
         when(s.is_rolled_out && s.joints.len() > 1, Draft::new(s).each("latency", |_| DELAY))

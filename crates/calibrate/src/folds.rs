@@ -55,23 +55,14 @@ impl Validation {
         self.0.iter().sum()
     }
 
-    /// The largest share by which any fold's loss is above that of `other`.
-    pub fn worst_harm_over(&self, other: &Self) -> f64 {
-        self.log_ratios(other).max().exp() - 1.0
-    }
-
-    fn log_ratios(&self, other: &Self) -> DVector<f64> {
-        let floor = FLOOR_SHARE * other.loss().max(f64::MIN_POSITIVE) / self.folds() as f64;
-        DVector::from_iterator(
-            self.folds(),
-            self.0.iter().zip(&other.0).map(|(own, other)| ((own + floor) / (other + floor)).ln()),
-        )
-    }
-
     /// The share of the loss of `other` that it removes, and the standard error of that. It is the
     /// geometric mean over the folds, so that one hard fold does not decide alone.
     pub fn gain_over(&self, other: &Self) -> [f64; 2] {
-        let (count, ratios) = (self.folds() as f64, self.log_ratios(other));
+        let count = self.folds() as f64;
+        let floor = FLOOR_SHARE * other.loss().max(f64::MIN_POSITIVE) / count;
+        let ratios =
+            self.0.iter().zip(&other.0).map(|(own, other)| ((own + floor) / (other + floor)).ln());
+        let ratios = DVector::from_iterator(self.folds(), ratios);
         let left = ratios.mean().exp();
         [1.0 - left, left * (ratios.variance() / (count - 1.0).max(1.0)).sqrt()]
     }

@@ -14,8 +14,7 @@ use crate::periodogram::{Periodogram, strongest_order};
 const EFFORT_SHARE: f64 = 0.25;
 /// A joint's travel and speed are taken to be at least this, in SI.
 const MIN_MOTION: f64 = 1e-3;
-/// The first guess of a voltage limit cuts off this share of the logged efforts.
-const SATURATED_SHARE: f64 = 0.05;
+
 /// A motion has one frequency if its squared speed and squared distance correlate by less than minus this.
 const ONE_FREQUENCY: f64 = 0.9;
 
@@ -83,13 +82,14 @@ impl JointScale {
         }
     }
 
-    /// The stall effort at which a motor with this no-load speed would be at its limit now and then.
-    pub fn stall_effort(&self, no_load_speed: f64) -> f64 {
+    /// The stall effort at which a motor with this no-load speed would be at its limit for this
+    /// share of the time.
+    pub fn stall_effort(&self, no_load_speed: f64, share: f64) -> f64 {
         let needed = |own: &JointSample| {
             own.effort.abs() / (1.0 - own.velocity * own.effort.signum() / no_load_speed)
         };
         let mut needed = Vec::from_iter(self.samples.iter().map(needed));
-        let rank = (SATURATED_SHARE * needed.len() as f64) as usize;
+        let rank = (share * needed.len() as f64) as usize;
         needed.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1.max(self.effort)
     }
 }

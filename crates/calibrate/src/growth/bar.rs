@@ -9,9 +9,9 @@ use crate::folds::Validation;
 /// this share of the half-width of its 95% interval. Higher ranks are likelier to help by chance. The
 /// lowest are so common that they get the benefit of the doubt.
 const MIN_GAINS: [(f64, f64); 3] = [(0.02, -0.35), (0.03, 0.8), (0.05, 1.0)];
-/// A gain of this share needs no such certainty if no fold loses more than this share of the gain. An
-/// effect that acts only now and then, such as a limit, has that kind.
-const ONE_SIDED: (f64, f64) = (0.1, 0.25);
+/// A gain of this many times one fold's share of the loss is enough, however uncertain. An effect that
+/// acts only now and then, such as a limit, gains much in a few folds and nothing in the rest.
+const AMPLE_FOLDS: f64 = 1.5;
 /// It must also remove this many noise scales. That is so little that a true effect can still come
 /// in beside one that imitates it.
 const MIN_LOSS: f64 = 0.002;
@@ -28,9 +28,7 @@ impl Effect {
     pub(super) fn merit(&self, with: &Validation, without: &Validation) -> f64 {
         let [gain, error] = with.gain_over(without);
         let doubt = MIN_GAINS[self.rank - 1].1 * student_t(with.folds().max(2) - 1) * error;
-        let is_one_sided =
-            gain >= ONE_SIDED.0 && with.worst_harm_over(without) <= ONE_SIDED.1 * gain;
-        let doubt = if is_one_sided { doubt.min(0.0) } else { doubt };
+        let doubt = doubt.min(AMPLE_FOLDS / with.folds() as f64);
         (gain - doubt.min(0.0)) / self.min_gain(without.loss()).max(doubt)
     }
 }
