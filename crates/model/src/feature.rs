@@ -9,6 +9,10 @@ pub enum Feature {
     SelfCollision,
     /// Friction against spinning and rolling.
     RollingFriction,
+    /// [`crate::Turning::spread`].
+    SpreadFriction,
+    /// [`Shape::Cone`].
+    Cone,
     /// [`Shape::Ellipsoid`].
     Ellipsoid,
     /// [`JointKind::Ball`], with armature, damping and dry friction.
@@ -31,17 +35,19 @@ pub enum Feature {
 
 impl Feature {
     /// Each feature.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Tendon,
         Self::Loop,
         Self::BallJoint,
         Self::BallSpringOrLimit,
         Self::Spring,
         Self::Ellipsoid,
+        Self::Cone,
         Self::Fluid,
         Self::GravityCompensation,
         Self::SelfCollision,
         Self::RollingFriction,
+        Self::SpreadFriction,
         Self::ImpactFriction,
     ];
 
@@ -51,6 +57,11 @@ impl Feature {
             let body = scene.bodies.iter().find(|body| is_it(&body.joint))?;
             Some(format!("{what} `{}`", body.joint.name))
         };
+        let shape = |what: &str, is_it: fn(&Shape) -> bool| {
+            let has_one = |body: &&crate::Body| body.colliders.iter().any(|own| is_it(&own.shape));
+            Some(format!("the {what} on `{}`", scene.bodies.iter().find(has_one)?.name))
+        };
+        let rolls = |own: &crate::Turning| own.spinning + own.rolling > 0.0;
         let between = |pair: crate::ShapePair| {
             let [a, b] = pair.shapes.map(|(body, _)| &scene.bodies[body].name);
             format!("between `{a}` and `{b}`")
@@ -60,22 +71,22 @@ impl Feature {
                 "contact within a model, as {}",
                 between(scene.touching_within_parts().next()?)
             )),
+            Self::RollingFriction if scene.parts_resist(rolls) => {
+                let pair = scene.touching_shapes().find(|pair| rolls(&pair.turning))?;
+                Some(format!("spinning or rolling friction {}", between(pair)))
+            }
             Self::RollingFriction => {
-                let rolls = |pair: &crate::ShapePair| {
-                    pair.law.is_some_and(|law| law.acting_friction()[1..] != [0.0; 2])
-                };
-                let pair = scene.touching_within_parts().find(rolls)?;
+                let pair = scene.touching_within_parts().find(|pair| rolls(&pair.turning))?;
                 Some(format!(
                     "spinning or rolling friction {}; rolling_friction_scale=0 leaves it out",
                     between(pair)
                 ))
             }
-            Self::Ellipsoid => {
-                let has_one = |body: &&crate::Body| {
-                    body.colliders.iter().any(|own| matches!(own.shape, Shape::Ellipsoid { .. }))
-                };
-                Some(format!("the ellipsoid on `{}`", scene.bodies.iter().find(has_one)?.name))
-            }
+            Self::SpreadFriction => scene
+                .parts_resist(|own| own.spread > 0.0)
+                .then(|| "friction that is spread over a face".into()),
+            Self::Ellipsoid => shape("ellipsoid", |own| matches!(own, Shape::Ellipsoid { .. })),
+            Self::Cone => shape("cone", |own| matches!(own, Shape::Cone { .. })),
             Self::BallJoint => joint("the ball joint", |own| own.kind == JointKind::Ball),
             Self::BallSpringOrLimit => joint("the spring or limit of the ball joint", |own| {
                 own.kind == JointKind::Ball && (own.stiffness != 0.0 || own.limits.is_some())

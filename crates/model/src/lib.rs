@@ -46,7 +46,7 @@ pub use parts::{jointed_parts, touching_parts};
 pub use progress::Progress;
 pub use scene::{
     Body, Collider, ControlInput, Drive, Feedback, Fluid, Joint, JointKind, Material, Mimic, Motor,
-    Origin, STANDARD_GRAVITY, Scene, ShapeId,
+    Origin, STANDARD_GRAVITY, Scene, ShapeId, Turning,
 };
 pub use shape::{Hull, Shape};
 pub use signal::{Column, Signal, Timeline};

@@ -1,7 +1,7 @@
 //! Which shapes of a scene can touch, and by what law.
 
 use crate::scene::ShapeId;
-use crate::{ContactLaw, Material, Scene};
+use crate::{ContactLaw, Material, Scene, Turning};
 
 /// Two shapes that can touch.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,6 +10,8 @@ pub struct ShapePair {
     pub shapes: [ShapeId; 2],
     /// Their friction and restitution.
     pub material: Material,
+    /// How they resist turning: by their parts or by their law, whichever is more.
+    pub turning: Turning,
     /// All that a model file says of their contact, if it says anything.
     pub law: Option<ContactLaw>,
 }
@@ -35,7 +37,12 @@ impl Scene {
         };
         let usual = self.material_between(parts[0], parts[1]);
         let friction = law.map_or(usual.friction, |law| law.acting_friction()[0]);
-        Some(ShapePair { shapes, material: Material { friction, ..usual }, law })
+        let mut turning = self.turning_between(parts[0], parts[1]);
+        if let Some([_, spinning, rolling]) = law.map(|law| law.acting_friction()) {
+            turning.spinning = turning.spinning.max(spinning);
+            turning.rolling = turning.rolling.max(rolling);
+        }
+        Some(ShapePair { shapes, material: Material { friction, ..usual }, turning, law })
     }
 
     /// Every two shapes that can touch.
@@ -60,6 +67,11 @@ impl Scene {
         let pairs = has_surfaces.then(|| self.touching_shapes()).into_iter().flatten();
         pairs
             .filter(|pair| self.bodies[pair.shapes[0].0].part == self.bodies[pair.shapes[1].0].part)
+    }
+
+    /// Whether any of its parts resist turning in a way that `counts`.
+    pub fn parts_resist(&self, counts: fn(&Turning) -> bool) -> bool {
+        self.pair_turning.values().chain([&self.turning]).any(counts)
     }
 
     /// Whether any two of its shapes can touch.

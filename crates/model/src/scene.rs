@@ -26,6 +26,10 @@ pub struct Scene {
     pub material: Material,
     /// Materials of pairs of parts, the lower part first.
     pub pair_materials: BTreeMap<(usize, usize), Material>,
+    /// How every pair of parts that `pair_turning` does not name resists turning.
+    pub turning: Turning,
+    /// The same of pairs of parts, the lower part first.
+    pub pair_turning: BTreeMap<(usize, usize), Turning>,
     /// Friction during an impact, as a multiple of that while sliding. Without it they are the same.
     pub impact_friction_scale: Option<f64>,
     /// The motors, in the order of their commands.
@@ -183,6 +187,18 @@ pub struct Material {
     pub restitution: f64,
 }
 
+/// How a contact resists turning. By default it does so only by sliding friction at its outline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Turning {
+    /// The most moment about the normal, for each unit of normal force, in m.
+    pub spinning: f64,
+    /// The same about any tangent.
+    pub rolling: f64,
+    /// Where sliding friction acts on a face or a line: at 0 its outline, and at 1 all of it, as
+    /// under an even pressure.
+    pub spread: f64,
+}
+
 /// What a motor's command means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Drive {
@@ -278,6 +294,11 @@ impl Scene {
     /// The material where the parts `a` and `b` touch.
     pub fn material_between(&self, a: usize, b: usize) -> Material {
         *self.pair_materials.get(&(a.min(b), a.max(b))).unwrap_or(&self.material)
+    }
+
+    /// How the contact of the parts `a` and `b` resists turning.
+    pub fn turning_between(&self, a: usize, b: usize) -> Turning {
+        *self.pair_turning.get(&(a.min(b), a.max(b))).unwrap_or(&self.turning)
     }
 
     /// The nearest body at or above `body` whose joint moves, and `carrier_from_body`.

@@ -42,6 +42,13 @@ pub enum Shape {
         /// Its radius.
         radius: f64,
     },
+    /// A cone along z, with its tip at +`half_length` and its base at −`half_length`.
+    Cone {
+        /// Half its height.
+        half_length: f64,
+        /// The radius of its base.
+        radius: f64,
+    },
     /// An ellipsoid about the origin.
     Ellipsoid {
         /// Along x, y and z.
@@ -89,7 +96,7 @@ fn for_parry(points: &[Vector]) -> Vec<ParryVector> {
 }
 
 impl Shape {
-    /// Points whose convex hull, grown by the radius, is this shape. A cylinder's rims and an
+    /// Points whose convex hull, grown by the radius, is this shape. The rims of a cylinder or a cone and an
     /// ellipsoid's parallels get `rim_points` each, and a plane has no points.
     pub fn skeleton(&self, rim_points: usize) -> (Vec<Vector>, f64) {
         let signs = [-1.0, 1.0];
@@ -114,6 +121,12 @@ impl Shape {
                 });
                 (rims.collect(), 0.0)
             }
+            Self::Cone { half_length, radius } => {
+                let mut points = Self::Cylinder { half_length, radius }.skeleton(rim_points).0;
+                points.retain(|point| point.z < 0.0);
+                points.push(Vector::z() * half_length);
+                (points, 0.0)
+            }
             Self::Ellipsoid { radii } => {
                 let angle = |k: usize| (k as f64 * 2.0 * PI / rim_points as f64).sin_cos();
                 let parallels = (0..=rim_points / 2).map(angle).flat_map(|(across, z)| {
@@ -127,6 +140,14 @@ impl Shape {
         }
     }
 
+    /// The hull of its [`Self::skeleton`], for an engine or a format that lacks this shape.
+    ///
+    /// # Panics
+    /// For a plane, a sphere or a capsule, whose skeletons span no volume.
+    pub fn faceted(&self, rim_points: usize) -> Hull {
+        Hull::of(&self.skeleton(rim_points).0).expect("a shape with a volume")
+    }
+
     /// Its volume, in m³. Rounding is ignored, and a plane has none.
     pub fn volume(&self) -> f64 {
         let ball = 4.0 / 3.0 * PI;
@@ -138,6 +159,7 @@ impl Shape {
                 (2.0 * PI * half_length + ball * radius) * radius * radius
             }
             Self::Cylinder { half_length, radius } => 2.0 * PI * half_length * radius * radius,
+            Self::Cone { half_length, radius } => 2.0 / 3.0 * PI * half_length * radius * radius,
             Self::Ellipsoid { radii } => ball * radii.product(),
             Self::Hull(ref hull) => hull.volume(),
         }
@@ -156,6 +178,7 @@ impl Shape {
             Self::Cylinder { half_length: h, radius: r } => {
                 axial(r * r / 4.0 + h * h / 3.0, r * r / 2.0)
             }
+            Self::Cone { half_length: h, radius: r } => axial(0.15 * (r * r + h * h), 0.3 * r * r),
             Self::Capsule { half_length: h, radius: r } => {
                 let (tube, caps) = (2.0 * PI * r * r * h, 4.0 / 3.0 * PI * r.powi(3));
                 let of_tube = axial(r * r / 4.0 + h * h / 3.0, r * r / 2.0);
@@ -169,9 +192,11 @@ impl Shape {
                 return Inertia { mass, centre, tensor: tensor * (mass / unit.mass()) };
             }
         };
+        let rise =
+            if let Self::Cone { half_length, .. } = *self { -0.5 * half_length } else { 0.0 };
         Inertia {
             mass,
-            centre: Vector::zeros(),
+            centre: Vector::z() * rise,
             tensor: Matrix3::from_diagonal(&(gyration * mass)),
         }
     }
@@ -184,7 +209,9 @@ impl Shape {
             Self::Sphere { radius } => *radius,
             Self::Ellipsoid { radii } => radii.max(),
             Self::Capsule { half_length, radius } => half_length + radius,
-            Self::Cylinder { half_length, radius } => half_length.hypot(*radius),
+            Self::Cylinder { half_length, radius } | Self::Cone { half_length, radius } => {
+                half_length.hypot(*radius)
+            }
             Self::Hull(hull) => {
                 let centre = hull.vertices.iter().sum::<Vector>() / hull.vertices.len() as f64;
                 let reach = hull.vertices.iter().map(|v| (v - centre).norm());

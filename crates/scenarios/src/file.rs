@@ -104,6 +104,7 @@ pub struct ObjectFile {
     pub shape: ShapeFile,
     pub mass: Option<f64>,
     pub inertia: Option<[f64; 3]>,
+    pub centre_of_mass: Option<[f64; 3]>,
     #[serde(default)]
     pub fixed: bool,
     #[serde(default)]
@@ -129,6 +130,10 @@ pub enum ShapeFile {
         length: f64,
     },
     Cylinder {
+        radius: f64,
+        length: f64,
+    },
+    Cone {
         radius: f64,
         length: f64,
     },

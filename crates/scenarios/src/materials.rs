@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use realgap_model::{Binder, Cause, JointKind, Material, Prior, Scene, Spec};
+use realgap_model::{Binder, Cause, JointKind, Material, Prior, Scene, Spec, Turning};
 
 /// With more parts than this, pairs of them have no parameters of their own.
 const MAX_NAMED_PARTS: usize = 32;
@@ -35,28 +35,71 @@ fn bind_laws(binder: &mut Binder, scene: &mut Scene, leading: f64) {
     }
 }
 
-pub fn bind_materials(binder: &mut Binder, scene: &mut Scene) {
-    let bind = |binder: &mut Binder, pair: Option<[&str; 2]>, default: Material| {
-        let suffix = fmt::from_fn(|f| pair.map_or(Ok(()), |[a, b]| write!(f, ".{a}.{b}")));
-        let of = if pair.is_some() { "this pair" } else { "every pair" };
-        let (slides, bounces) =
-            (format_args!("Coulomb's μ of {of}"), format_args!("the bounce of {of}"));
-        let friction =
-            Spec::new([0.0, MAX_FRICTION], "", slides).fits(Cause::Contact, Prior::LogNormal(1.6));
-        let restitution =
-            Spec::new([0.0, 1.0], "", bounces).fits(Cause::Contact, Prior::Normal(0.1));
-        Material {
-            friction: binder.number(format_args!("friction{suffix}"), default.friction, friction),
-            restitution: binder.number(
-                format_args!("restitution{suffix}"),
-                default.restitution,
-                restitution,
-            ),
-        }
+/// Binds the contact of two named parts, or of every pair.
+fn bind_pair(
+    binder: &mut Binder,
+    pair: Option<[&str; 2]>,
+    (material, turning): (Material, Turning),
+) -> (Material, Turning) {
+    let suffix = fmt::from_fn(|f| pair.map_or(Ok(()), |[a, b]| write!(f, ".{a}.{b}")));
+    let of = if pair.is_some() { "this pair" } else { "every pair" };
+    let mut bind = |key: &str, default, most, unit, what: &str, prior| {
+        let help = format_args!("{what} of {of}");
+        let spec = Spec::new([0.0, most], unit, help).fits(Cause::Contact, prior);
+        binder.number(format_args!("{key}{suffix}"), default, spec)
     };
+    let material = Material {
+        friction: bind(
+            "friction",
+            material.friction,
+            MAX_FRICTION,
+            "",
+            "Coulomb's μ",
+            Prior::LogNormal(1.6),
+        ),
+        restitution: bind(
+            "restitution",
+            material.restitution,
+            1.0,
+            "",
+            "the bounce",
+            Prior::Normal(0.1),
+        ),
+    };
+    let turning = Turning {
+        spinning: bind(
+            "spinning_friction",
+            turning.spinning,
+            1.0,
+            "m",
+            "the spinning friction",
+            Prior::Normal(0.003),
+        ),
+        rolling: bind(
+            "rolling_friction",
+            turning.rolling,
+            1.0,
+            "m",
+            "the rolling friction",
+            Prior::Normal(0.001),
+        ),
+        spread: bind(
+            "friction_spread",
+            turning.spread,
+            1.0,
+            "",
+            "0 puts friction at the outline and 1 spreads it over the face",
+            Prior::Normal(0.7),
+        ),
+    };
+    (material, turning)
+}
+
+pub fn bind_materials(binder: &mut Binder, scene: &mut Scene) {
     let leading = leading_friction(scene);
-    scene.material =
-        bind(binder, None, Material { friction: leading.unwrap_or(0.5), restitution: 0.0 });
+    let material = Material { friction: leading.unwrap_or(0.5), restitution: 0.0 };
+    let usual = bind_pair(binder, None, (material, Turning::default()));
+    (scene.material, scene.turning) = usual;
     let spec = Spec::new(
         [0.0, 10.0],
         "",
@@ -88,12 +131,10 @@ pub fn bind_materials(binder: &mut Binder, scene: &mut Scene) {
     parts.sort_unstable();
     for (index, first) in parts.iter().enumerate() {
         for second in parts[index + 1..].iter().filter(|second| first.2 || second.2) {
-            let material = bind(binder, Some([first.0, second.0]), scene.material);
-            if material != scene.material {
-                scene
-                    .pair_materials
-                    .insert((first.1.min(second.1), first.1.max(second.1)), material);
-            }
+            let (material, turning) = bind_pair(binder, Some([first.0, second.0]), usual);
+            let pair = (first.1.min(second.1), first.1.max(second.1));
+            scene.pair_materials.extend((material != usual.0).then_some((pair, material)));
+            scene.pair_turning.extend((turning != usual.1).then_some((pair, turning)));
         }
     }
 }

@@ -49,6 +49,12 @@ impl Object {
                     half_length: positive(*length)? / 2.0,
                 }]
             }
+            ShapeFile::Cone { radius, length } => {
+                vec![Shape::Cone {
+                    radius: positive(*radius)?,
+                    half_length: positive(*length)? / 2.0,
+                }]
+            }
             ShapeFile::Mesh { file, scale, decompose } => {
                 let scale = Vector::repeat(positive(scale.unwrap_or(1.0))?);
                 load_hulls(&folder.join(file), scale, concave(*decompose))?
@@ -76,6 +82,7 @@ impl Object {
             )?;
             inertia.tensor = Matrix3::from_diagonal(&moments);
         }
+        inertia.centre = file.centre_of_mass.map_or(inertia.centre, Vector::from);
         Ok(Self { file: file.clone(), shapes, inertia: Some(inertia) })
     }
 
@@ -128,7 +135,19 @@ impl Object {
                 "scales its rotational inertia",
                 Prior::LogNormal(1.25),
             );
-            Inertia { mass, tensor: nominal.tensor * (scale * mass / nominal.mass), ..nominal }
+            let spread = Prior::Normal(0.05 * self.shapes[0].bounding_sphere().1);
+            let centre = Vector::from_fn(|axis, _| {
+                let key = ["com_x", "com_y", "com_z"][axis];
+                bind(
+                    key,
+                    nominal.centre[axis],
+                    [-1e3, 1e3],
+                    "m",
+                    "its centre of mass, in its own frame",
+                    spread,
+                )
+            });
+            Inertia { mass, centre, tensor: nominal.tensor * (scale * mass / nominal.mass) }
         });
         let kind = if inertia.is_some() { JointKind::Free } else { JointKind::Fixed };
         Body {
@@ -150,7 +169,9 @@ fn enlarge(shape: &mut Shape, scale: f64) {
     match shape {
         Shape::Box { half_extents, .. } => *half_extents *= scale,
         Shape::Sphere { radius } => *radius *= scale,
-        Shape::Capsule { half_length, radius } | Shape::Cylinder { half_length, radius } => {
+        Shape::Capsule { half_length, radius }
+        | Shape::Cylinder { half_length, radius }
+        | Shape::Cone { half_length, radius } => {
             (*half_length, *radius) = (*half_length * scale, *radius * scale);
         }
         Shape::Hull(hull) if scale != 1.0 => {

@@ -157,6 +157,7 @@ fn pad(shape: &mut Shape, padding: f64) {
         }
         Shape::Sphere { radius }
         | Shape::Capsule { radius, .. }
+        | Shape::Cone { radius, .. }
         | Shape::Cylinder { radius, .. } => {
             *radius = padded(*radius);
         }

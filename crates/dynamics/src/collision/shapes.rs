@@ -79,9 +79,10 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
                     Shape::Box { .. } => Core::Box(extents),
                     Shape::Capsule { .. } => Core::Segment(extents.z),
                     Shape::Sphere { .. } => Core::Point,
-                    Shape::Cylinder { .. } | Shape::Ellipsoid { .. } | Shape::Hull(_) => {
-                        Core::Other
-                    }
+                    Shape::Cone { .. }
+                    | Shape::Cylinder { .. }
+                    | Shape::Ellipsoid { .. }
+                    | Shape::Hull(_) => Core::Other,
                 },
                 rounding: zero.gather(&lanes, |(shape, _)| core_and_rounding(shape).1),
                 centre: Vec3::gather(zero, &bounds, |((centre, _), pose)| {
@@ -127,6 +128,7 @@ fn for_parry(shape: &Shape) -> Option<ParryCore> {
         Shape::Cylinder { half_length, radius } => {
             Some(SharedShape::cylinder(*half_length, *radius))
         }
+        Shape::Cone { .. } => None,
         Shape::Hull(hull) => SharedShape::convex_mesh(hull.parry_vertices(), &hull.triangles),
     };
     shared.map(ParryCore::Shape)

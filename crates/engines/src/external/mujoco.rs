@@ -14,8 +14,8 @@ pub static PACKAGE: Package = Package {
     parameters: || Binder::declared_by(MujocoSettings::read),
     model,
     has_servos: true,
-    // All but the last, which is friction in impacts.
-    features: Feature::ALL.split_at(Feature::ALL.len() - 1).0,
+    // All but the last two, which are friction over a face and friction in impacts.
+    features: Feature::ALL.split_at(Feature::ALL.len() - 2).0,
 };
 
 /// Whether the scene is still the one in the file, but for its gravity.

@@ -69,6 +69,9 @@ pub fn shape(shape: &Shape) -> Json {
         Shape::Cylinder { half_length, radius } => {
             json!({ "kind": "cylinder", "half_length": half_length, "radius": radius })
         }
+        Shape::Cone { half_length, radius } => {
+            json!({ "kind": "cone", "half_length": half_length, "radius": radius })
+        }
         Shape::Hull(hull) => {
             let vertices = Json::from_iter(hull.vertices.iter().map(|corner| corner.as_slice()));
             json!({ "kind": "hull", "vertices": vertices, "triangles": hull.triangles })

@@ -85,11 +85,14 @@ impl Engine for Rapier {
             Articulation::Multibody => &[
                 Feature::SelfCollision,
                 Feature::Ellipsoid,
+                Feature::Cone,
                 Feature::Loop,
                 Feature::BallJoint,
                 Feature::Spring,
             ],
-            Articulation::Impulse => &[Feature::SelfCollision, Feature::Ellipsoid, Feature::Loop],
+            Articulation::Impulse => {
+                &[Feature::SelfCollision, Feature::Ellipsoid, Feature::Cone, Feature::Loop]
+            }
         }
     }
 

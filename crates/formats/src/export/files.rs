@@ -10,6 +10,9 @@ use super::xml;
 /// File systems allow 255 bytes in a name.
 const MAX_STEM_LENGTH: usize = 100;
 
+/// A cone is written as a hull of this many sides, which is within 0.03% of its radius.
+pub const CONE_SIDES: usize = 128;
+
 /// A model file, and the meshes that belong in the same folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Export {

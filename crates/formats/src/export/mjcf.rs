@@ -4,7 +4,7 @@ use realgap_model::{
     Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, ShapePair, Values, flatten,
 };
 
-use super::files::{Export, Meshes, Operation, distinct};
+use super::files::{CONE_SIDES, Export, Meshes, Operation, distinct};
 use super::mujoco_bounce::bouncing;
 use super::mujoco_couplings::{Couplings, limited};
 use super::mujoco_motors::{Motors, RIGID_SOLIMP};
@@ -267,6 +267,9 @@ impl Writer<'_> {
             Shape::Cylinder { half_length, radius } => {
                 sized(geom, "cylinder", &[radius, half_length])
             }
+            Shape::Cone { .. } => {
+                geom.with("type", "mesh").with("mesh", self.meshes.add(&shape.faceted(CONE_SIDES)))
+            }
             Shape::Hull(ref hull) => geom.with("type", "mesh").with("mesh", self.meshes.add(hull)),
         }
     }
@@ -303,7 +306,7 @@ impl Writer<'_> {
             .collect()
     }
 
-    fn pair(&self, ShapePair { shapes, material, law }: ShapePair) -> Element {
+    fn pair(&self, ShapePair { shapes, material, law, .. }: ShapePair) -> Element {
         let [first, second] = shapes.map(|(body, collider)| self.geom_name(body, collider));
         let roundings: f64 = shapes
             .iter()

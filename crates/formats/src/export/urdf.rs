@@ -4,7 +4,7 @@ use realgap_model::{
     Body, Collider, Drive, JointKind, Material, Motor, Pose, Rotation, Scene, Shape, Vector,
 };
 
-use super::files::{Export, Meshes, Operation, distinct};
+use super::files::{CONE_SIDES, Export, Meshes, Operation, distinct};
 use super::xml::{Element, element};
 
 /// Stands for the speed limit and the prismatic range that URDF requires and a scene may lack.
@@ -127,9 +127,10 @@ fn collision(collider: &Collider, meshes: &mut Meshes) -> Element {
         Shape::Capsule { half_length, radius } => axial("capsule", half_length, radius),
         Shape::Cylinder { half_length, radius } => axial("cylinder", half_length, radius),
         Shape::Ellipsoid { .. } => {
-            let hull = realgap_model::Hull::of(&collider.shape.skeleton(24).0)
-                .expect("an ellipsoid has a volume");
-            element("mesh").with("filename", meshes.add(&hull))
+            element("mesh").with("filename", meshes.add(&collider.shape.faceted(24)))
+        }
+        Shape::Cone { .. } => {
+            element("mesh").with("filename", meshes.add(&collider.shape.faceted(CONE_SIDES)))
         }
         Shape::Hull(ref hull) => element("mesh").with("filename", meshes.add(hull)),
     };

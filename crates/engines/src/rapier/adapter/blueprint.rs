@@ -182,7 +182,10 @@ impl Mount {
 
 /// Rapier's shape, and its pose in the frame of ours.
 fn shape(shape: &Shape) -> Option<(SharedShape, model::Pose)> {
-    let mut shape_from_rapier = model::Pose::identity();
+    // Rapier's cylinder and cone lie along y.
+    let is_along_y = matches!(shape, Shape::Cylinder { .. } | Shape::Cone { .. });
+    let turn = if is_along_y { std::f64::consts::FRAC_PI_2 } else { 0.0 };
+    let shape_from_rapier = model::Pose::rotation(model::Vector::x() * turn);
     let shared = match *shape {
         Shape::Plane => SharedShape::halfspace(Vector::Z),
         Shape::Box { half_extents, rounding } => {
@@ -199,11 +202,9 @@ fn shape(shape: &Shape) -> Option<(SharedShape, model::Pose)> {
             SharedShape::capsule_z(real(half_length), real(radius))
         }
         Shape::Cylinder { half_length, radius } => {
-            // Rapier's cylinder lies along y.
-            shape_from_rapier =
-                model::Pose::rotation(model::Vector::x() * std::f64::consts::FRAC_PI_2);
             SharedShape::cylinder(real(half_length), real(radius))
         }
+        Shape::Cone { half_length, radius } => SharedShape::cone(real(half_length), real(radius)),
         Shape::Hull(ref hull) => {
             let corners: Vec<_> = hull.vertices.iter().map(vector).collect();
             SharedShape::convex_mesh(corners, &hull.triangles)?
