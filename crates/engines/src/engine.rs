@@ -75,11 +75,6 @@ pub trait Engine: Send + Sync {
     /// Its settings. Their names start with a prefix of its own, such as `pgs.`.
     fn parameters(&self) -> Vec<Parameter>;
 
-    /// Whether it works on the calling thread, so that the thread's processor time is its cost.
-    fn runs_in_process(&self) -> bool {
-        true
-    }
-
     /// What it can represent beyond the basics. A scene with any other feature is refused before it
     /// gets to [`Self::build`].
     fn features(&self) -> &[Feature] {
@@ -90,6 +85,12 @@ pub trait Engine: Send + Sync {
     /// their efforts as commands, one step at a time.
     fn has_servos(&self) -> bool {
         false
+    }
+
+    /// What it gets wrong about a cylinder, a capsule or a cone that rolls, for the note of a row in
+    /// which one does.
+    fn rolling_fault(&self) -> Option<&str> {
+        None
     }
 
     /// How to find the effort that a motion needs, by its own account.
@@ -160,6 +161,12 @@ pub trait Simulation: Send {
     /// The solver's work in one world.
     fn stats(&self, _world: usize) -> SolverStats {
         SolverStats::default()
+    }
+
+    /// If it works in another process, the processor time of that process since the last reset, in
+    /// s. That is then its cost, in place of the calling thread's time.
+    fn worker_seconds(&self) -> Option<f64> {
+        None
     }
 }
 

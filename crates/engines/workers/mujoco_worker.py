@@ -64,12 +64,26 @@ def load_own(request: dict[str, Any]) -> mujoco.MjModel:
     return model
 
 
+def restore_moments(model: mujoco.MjModel, moments: dict[int, list[float]]) -> None:
+    """Gives bodies the moments of inertia that had to be balanced for the compiler."""
+    if not moments:
+        return
+    for body in range(1, model.nbody):
+        if model.body(body).name and (own := moments.get(int(model.body_user[body, 0]))):
+            model.body_inertia[body] = own
+    mean_inertia = model.stat.meaninertia
+    mujoco.mj_setConst(model, mujoco.MjData(model))
+    model.stat.meaninertia = mean_inertia
+
+
 def load(request: dict[str, Any]) -> mujoco.MjModel:
     try:
         if "path" in request:
             return load_own(request)
         meshes = {name: text.encode() for name, text in request["meshes"]}
-        return mujoco.MjModel.from_xml_string(request["mjcf"], meshes)
+        model = mujoco.MjModel.from_xml_string(request["mjcf"], meshes)
+        restore_moments(model, dict(request["moments"]))
+        return model
     except ValueError as fault:
         raise protocol.RefusalError(" ".join(str(fault).split())) from fault
 

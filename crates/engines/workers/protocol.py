@@ -10,7 +10,7 @@ import json
 import os
 import struct
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 VERSION = 1
@@ -49,6 +49,16 @@ def pack(numbers: Sequence[float]) -> bytes:
 
 def unpack(payload: bytes) -> tuple[float, ...]:
     return struct.unpack(f"<{len(payload) // 8}d", payload)
+
+
+def legs(request: bytes, motors: int) -> Iterator[list[tuple[float, ...]]]:
+    """For each report of a STEP request, the commands of each step that leads up to it."""
+    numbers = unpack(request)
+    first, done = 1 + int(numbers[0]), 0
+    for report in map(int, numbers[1:first]):
+        starts = (first + step * motors for step in range(done, report))
+        yield [numbers[start : start + motors] for start in starts]
+        done = report
 
 
 def serve(version: str, load: Callable[[dict[str, Any]], World]) -> None:

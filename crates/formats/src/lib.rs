@@ -10,7 +10,8 @@ mod urdf;
 mod write_back;
 
 pub use export::{
-    Export, MujocoSettings, Operation, to_closed_mjcf, to_mjcf, to_mjcf_with, to_urdf, to_urdf_with,
+    Export, MujocoSettings, Operation, exported_inertias, to_closed_mjcf, to_mjcf, to_mjcf_with,
+    to_urdf, to_urdf_with,
 };
 pub use mesh::{Concave, load_hulls};
 pub use robot::{MjcfParts, ModelActuator, Problem, Rating, Robot, Severity};

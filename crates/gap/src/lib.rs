@@ -6,6 +6,7 @@
 
 mod activity;
 mod align;
+mod breaches;
 mod channels;
 mod checkpoint_export;
 mod checkpoints;

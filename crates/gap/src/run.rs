@@ -9,6 +9,7 @@ use realgap_results::{Audit, Command, Drift, Params, Results, Row, Status};
 use realgap_rollout::{Experiment, JointFrames, Sensing, audit};
 use realgap_scenarios::{ClosedForm, PublishedRun};
 
+use crate::breaches::breaches;
 use crate::collector::{Collector, Detail};
 use crate::drift::{Simulation, drifts};
 use crate::replay::Replay;
@@ -222,6 +223,10 @@ fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> 
     let (mut paths, frames) = (std::mem::take(&mut first.paths), std::mem::take(&mut first.joints));
     let (replayed, zero) = (paths.split_off(study.tracks()), first.zero.unwrap_or(0.0));
     if row.status == Status::Ok {
+        let moving = (replay.map_or(&[][..], |own| &own.bodies), &replayed[..]);
+        for note in breaches(engine, &experiment.scene, moving, &simulated.rollouts) {
+            row.add_note(note);
+        }
         row.series = study.series(&simulated);
         row.joint_series = study.joint_series(&simulated);
         row.horizon = study.horizon(&simulated);

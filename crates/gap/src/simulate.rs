@@ -239,8 +239,7 @@ impl Study {
     /// Seconds of one core for each simulated second in a single rollout; `None` if nothing is rolled
     /// out. If the rollouts were stepped in batches, some are done again alone.
     pub fn cost(&self, engine: &dyn Engine, setup: &Setup, simulated: &Simulated) -> Option<f64> {
-        let seconds =
-            |own: &Rollout| if engine.runs_in_process() { own.thread_seconds } else { own.seconds };
+        let seconds = |own: &Rollout| own.worker_seconds.unwrap_or(own.thread_seconds);
         let per_second = |rollouts: &[Rollout]| {
             let steps: usize = rollouts.iter().map(|rollout| rollout.steps).sum();
             (steps > 0).then(|| {

@@ -35,6 +35,8 @@ pub(crate) struct WorldGroup {
     commands: Vec<f64>,
     /// What the engine's motors were sent in the last step, for each motor and world.
     sent: Vec<f64>,
+    /// The processor time of workers that were replaced since the last reset, in s.
+    earlier_seconds: f64,
 }
 
 /// How many of these experiments, from the first on, can share a simulation.
@@ -154,7 +156,14 @@ impl WorldGroup {
             build(engine, experiments, vec![vec![false; motors]; experiments.len()])?;
         let pipeline = |own: &&Experiment| Pipeline::new(actuator_of(own), motors, own.dt, 0.0);
         let pipelines = experiments.iter().map(pipeline).collect();
-        Ok(Self { simulation, pipelines, drives, commands: Vec::new(), sent: Vec::new() })
+        Ok(Self {
+            simulation,
+            pipelines,
+            drives,
+            commands: Vec::new(),
+            sent: Vec::new(),
+            earlier_seconds: 0.0,
+        })
     }
 
     /// Starts those worlds again that are given a state. Their pipelines are the caller's to renew.
@@ -170,6 +179,7 @@ impl WorldGroup {
         let starts =
             Vec::from_iter(wound_up.iter().zip(starts).map(|(own, given)| own.as_ref().or(*given)));
         self.sent.clear();
+        self.earlier_seconds = 0.0;
         match starts.iter().copied().collect::<Option<Vec<_>>>() {
             Some(all) => self.simulation.reset(&all),
             None => self.simulation.reset_some(&starts),
@@ -195,6 +205,7 @@ impl WorldGroup {
             pipelines: Vec::new(),
             commands: Vec::new(),
             sent: Vec::new(),
+            earlier_seconds: self.worker_seconds().unwrap_or(0.0),
         };
         next.take_over(self, 0)?;
         next.drives.iter_mut().enumerate().for_each(|(world, own)| own.earlier = self.stats(world));
@@ -237,7 +248,7 @@ impl WorldGroup {
         report_after: &[usize],
         poses: &mut Vec<Pose>,
     ) -> Result<()> {
-        let Self { simulation, pipelines, drives, commands, sent } = self;
+        let Self { simulation, pipelines, drives, commands, sent, .. } = self;
         let (worlds, width) = (drives.len(), drives[0].is_off.len() * drives.len());
         commands.resize(count * width, 0.0);
         for (world, pipeline) in pipelines.iter_mut().enumerate() {
@@ -298,6 +309,11 @@ impl WorldGroup {
             *effort = all[motor] - back_emf * self.simulation.motor_state(world, motor).1;
         }
         Ok(())
+    }
+
+    /// See [`Simulation::worker_seconds`].
+    pub fn worker_seconds(&self) -> Option<f64> {
+        Some(self.simulation.worker_seconds()? + self.earlier_seconds)
     }
 
     /// The solver's work in one world since its last reset.

@@ -80,10 +80,15 @@ pub struct Rollout {
     pub own_steps: usize,
     /// The solver's work over the steps taken.
     pub stats: SolverStats,
+    /// For free bodies that nothing drives, the share of their kinetic energy at the end by which
+    /// their whole energy has grown. Else 0.
+    pub energy_gain: f64,
     /// The time taken, with the controller and recording but without building, in s.
     pub seconds: f64,
     /// The part of it in which this thread had a core, in s. Other programs do not add to it.
     pub thread_seconds: f64,
+    /// For an engine in another process, the processor time of that process, in s.
+    pub worker_seconds: Option<f64>,
     /// How many worlds shared that time.
     pub worlds: usize,
 }

@@ -12,6 +12,7 @@ mod control;
 mod drivetrain;
 mod effects;
 mod effort;
+mod energy;
 mod experiment;
 mod group;
 mod job;

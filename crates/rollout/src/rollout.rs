@@ -6,6 +6,7 @@ use cpu_time::ThreadTime;
 use realgap_engines::{Engine, Simulation};
 use realgap_model::{Error, Result};
 
+use crate::energy::energy_gain;
 use crate::experiment::{Experiment, Sensing};
 use crate::group::{WorldGroup, sharing};
 use crate::job::{Job, Rollout};
@@ -163,11 +164,14 @@ pub(crate) fn step_together<'a>(
         lanes.iter_mut().zip(&mut *jobs).for_each(|(lane, job)| lane.show(job, true))
     });
     let [seconds, thread_seconds] = stopwatch.elapsed.map(|time| time.as_secs_f64());
+    let worker_seconds = group.worker_seconds();
     let finish = |(world, lane): (usize, Lane)| Rollout {
         steps: step,
         stats: group.stats(world),
+        energy_gain: energy_gain(&jobs[world], || group.simulation.state(world)),
         seconds,
         thread_seconds,
+        worker_seconds,
         worlds,
         ..lane.rollout
     };

@@ -8,6 +8,7 @@ use std::time::Duration;
 use realgap_model::{Error, Result};
 
 use super::process::Process;
+use super::processor_time::ProcessorClock;
 
 pub type Tag = &'static [u8; 4];
 
@@ -43,6 +44,10 @@ impl Channel {
 
     pub fn is_healthy(&self) -> bool {
         self.failure.is_none()
+    }
+
+    pub fn clock(&self) -> ProcessorClock {
+        self.process.clock()
     }
 
     /// Sends a request and gives the payload of its answer.

@@ -1,14 +1,17 @@
 //! Engines in other processes, driven by the protocol of `docs/own-simulator.md`.
 
 mod channel;
-
+mod drake;
 mod greeting;
+mod links;
 mod mujoco;
 mod process;
+mod processor_time;
 mod pybullet;
 mod python;
 mod scene_json;
 mod simulation;
+mod stops;
 
 use std::ffi::OsString;
 use std::process::Command;
@@ -25,15 +28,20 @@ use greeting::Greeting;
 use python::Package;
 pub use simulation::BodyReadBack;
 use simulation::WorkerSimulation;
+use stops::Stops;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// `mujoco` and `pybullet`, on the interpreter that `REALGAP_PYTHON` names, or else `python3`.
-/// No process starts until one of them is asked for its version or a simulation.
+/// `mujoco`, `pybullet` and `drake`, on the interpreter that `REALGAP_PYTHON` names, or else
+/// `python3`. No process starts until one of them is asked for its version or a simulation.
 pub fn python_engines() -> Vec<Arc<dyn Engine>> {
     let python = std::env::var_os("REALGAP_PYTHON").filter(|path| !path.is_empty());
     let python = python.unwrap_or_else(|| "python3".into());
-    vec![Arc::new(WorkerEngine::mujoco(&python)), Arc::new(WorkerEngine::pybullet(&python))]
+    vec![
+        Arc::new(WorkerEngine::mujoco(&python)),
+        Arc::new(WorkerEngine::pybullet(&python)),
+        Arc::new(WorkerEngine::drake(&python)),
+    ]
 }
 
 /// A user's own simulator, started by `command` when first needed. The command is split into words
@@ -66,6 +74,11 @@ impl WorkerEngine {
     /// PyBullet, from the packages of this Python interpreter.
     pub fn pybullet(interpreter: impl Into<OsString>) -> Self {
         Self::python(interpreter.into(), &pybullet::PACKAGE)
+    }
+
+    /// Drake, from the packages of this Python interpreter.
+    pub fn drake(interpreter: impl Into<OsString>) -> Self {
+        Self::python(interpreter.into(), &drake::PACKAGE)
     }
 
     /// See [`command_engine`].
@@ -141,9 +154,11 @@ impl WorkerEngine {
     fn load(&self, world: &World) -> Result<WorkerSimulation> {
         self.greeting()?;
         world.scene.require_only(self.features())?;
-        let mut request = match &self.origin {
-            Origin::Python { package, .. } => (package.model)(world)?,
-            Origin::Command { .. } => scene_json::scene(world.scene),
+        let (mut request, stops) = match &self.origin {
+            Origin::Python { package, .. } => {
+                ((package.model)(world)?, Stops::new(world.scene, world.dt))
+            }
+            Origin::Command { .. } => (scene_json::scene(world.scene), Stops::default()),
         };
         let settings = Binder::read(world.values, |binder| {
             let setting = |parameter: Parameter| {
@@ -156,7 +171,7 @@ impl WorkerEngine {
         request["dt"] = world.dt.into();
         let pooled = self.idle.lock().expect("an unpoisoned pool").pop();
         let channel = pooled.map_or_else(|| self.start_worker().map(|started| started.0), Ok)?;
-        WorkerSimulation::load(channel, self.idle.clone(), world, &request)
+        WorkerSimulation::load(channel, self.idle.clone(), world, &request, stops)
     }
 }
 
@@ -169,10 +184,6 @@ fn timeout_from_environment() -> Result<Duration> {
 }
 
 impl Engine for WorkerEngine {
-    fn runs_in_process(&self) -> bool {
-        false
-    }
-
     fn name(&self) -> &str {
         &self.name
     }
@@ -201,6 +212,10 @@ impl Engine for WorkerEngine {
 
     fn has_servos(&self) -> bool {
         matches!(self.origin, Origin::Python { package, .. } if package.has_servos)
+    }
+
+    fn rolling_fault(&self) -> Option<&str> {
+        if let Origin::Python { package, .. } = self.origin { package.rolling_fault } else { None }
     }
 
     fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {

@@ -3,19 +3,20 @@
 use realgap_model::{Binder, Error, Feature, Origin, Result, Scene};
 use serde_json::json;
 
-use super::python::Package;
+use super::python::{Package, module};
 use crate::World;
-use realgap_formats::{MujocoSettings, to_closed_mjcf};
+use realgap_formats::{MujocoSettings, exported_inertias, to_closed_mjcf};
 
 pub static PACKAGE: Package = Package {
     name: "mujoco",
     summary: "MuJoCo: joint coordinates, convex soft contacts by Newton's method",
-    worker: include_str!("../../workers/mujoco_worker.py"),
+    modules: &[module!("mujoco_worker")],
     parameters: || Binder::declared_by(MujocoSettings::read),
     model,
     has_servos: true,
     // All but the last two, which are friction over a face and friction in impacts.
     features: Feature::ALL.split_at(Feature::ALL.len() - 2).0,
+    rolling_fault: None,
 };
 
 /// Whether the scene is still the one in the file, but for its gravity.
@@ -43,5 +44,9 @@ fn model(world: &World) -> Result<serde_json::Value> {
         );
     }
     let export = to_closed_mjcf(scene, world.dt, world.values);
-    Ok(json!({ "mjcf": export.text, "meshes": export.meshes }))
+    // MuJoCo's compiler refuses moments that break the triangle inequality, but its dynamics do not.
+    let moments = exported_inertias(scene).into_iter().map(|own| own.principal().0).enumerate();
+    let impossible = moments.filter(|(_, own)| 2.0 * own.max() > own.sum());
+    let moments = Vec::from_iter(impossible.map(|(body, own)| (body, <[f64; 3]>::from(own))));
+    Ok(json!({ "mjcf": export.text, "meshes": export.meshes, "moments": moments }))
 }

@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::thread;
 use std::time::Duration;
 
+use super::processor_time::ProcessorClock;
+
 /// How often the watchdog looks. It counts its looks, so time spent suspended is not held against
 /// the child.
 const TICK: Duration = Duration::from_millis(50);
@@ -63,6 +65,12 @@ impl Process {
         thread::Builder::new().spawn(move || sender.send(tail(stderr)))?;
         thread::Builder::new().spawn(move || watch(&watched, timeout))?;
         Ok((Self { shared, stderr_tail }, input, output))
+    }
+
+    /// The clock of the child, and of the processes that it has started so far.
+    pub fn clock(&self) -> ProcessorClock {
+        let id = self.shared.children.lock().map(|children| children.0.id());
+        id.map(ProcessorClock::of).unwrap_or_default()
     }
 
     /// Does blocking work on the child's pipes, which fails when the watchdog kills the child.

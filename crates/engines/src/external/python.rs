@@ -7,36 +7,50 @@ use realgap_model::{Error, Feature, Parameter, Result};
 
 use crate::World;
 
-/// Runs the two sources from the environment, so that no file is written, and keeps the current
-/// folder from shadowing a package.
-const BOOTSTRAP: &str = "import os, sys, types; sys.path = [path for path in sys.path if path]; \
-    protocol = sys.modules['protocol'] = types.ModuleType('protocol'); \
-    exec(compile(os.environ['REALGAP_PROTOCOL_SOURCE'], 'protocol.py', 'exec'), vars(protocol)); \
-    exec(compile(os.environ['REALGAP_WORKER_SOURCE'], sys.argv[1] + '_worker.py', 'exec'))";
+/// Runs the modules from the environment, the last as the program, so that no file is written, and
+/// keeps the current folder from shadowing a package.
+const BOOTSTRAP: &str = "import os, sys, types
+sys.path = [path for path in sys.path if path]
+for name in sys.argv[1:]:
+    module = sys.modules[name] = types.ModuleType(name)
+    scope = globals() if name == sys.argv[-1] else vars(module)
+    exec(compile(os.environ['REALGAP_SOURCE_' + name.upper()], name + '.py', 'exec'), scope)";
+
+/// The name and the source of a file in `workers`.
+macro_rules! module {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../workers/", $name, ".py")))
+    };
+}
+pub(super) use module;
 
 /// A simulator's Python package and our worker for it.
 pub struct Package {
     /// Of both the package and the engine.
     pub name: &'static str,
     pub summary: &'static str,
-    pub worker: &'static str,
+    /// Each after those that it imports, and the worker last. `protocol` comes before all.
+    pub modules: &'static [(&'static str, &'static str)],
     pub parameters: fn() -> Vec<Parameter>,
     /// The JSON object that its worker loads, or a refusal.
     pub model: fn(&World) -> Result<serde_json::Value>,
     /// Whether its model has servos of its own.
     pub has_servos: bool,
     pub features: &'static [Feature],
+    /// See [`crate::Engine::rolling_fault`].
+    pub rolling_fault: Option<&'static str>,
 }
 
 impl Package {
     pub fn command(&self, interpreter: &OsStr) -> Command {
         let mut command = Command::new(interpreter);
         command
-            .args(["-c", BOOTSTRAP, self.name])
-            .env("REALGAP_PROTOCOL_SOURCE", include_str!("../../workers/protocol.py"))
-            .env("REALGAP_WORKER_SOURCE", self.worker)
+            .args(["-c", BOOTSTRAP])
             .env("OPENBLAS_NUM_THREADS", "1")
             .env("MUJOCO_GL", "disable");
+        for (name, source) in [module!("protocol")].iter().chain(self.modules) {
+            command.arg(name).env(format!("REALGAP_SOURCE_{}", name.to_uppercase()), source);
+        }
         command
     }
 

@@ -7,6 +7,8 @@ use nalgebra::Matrix3;
 use realgap_model::{Contact, Error, Inertia, Pose, Result, Scene, State};
 
 use super::channel::Channel;
+use super::processor_time::ProcessorClock;
+use super::stops::Stops;
 use crate::divergence::{lost_pose, lost_state};
 use crate::engine::efforts_not_reported;
 use crate::{Simulation, SolverStats, Steps, World};
@@ -39,6 +41,11 @@ pub struct WorkerSimulation {
     state: State,
     diverged: bool,
     inside_seconds: f64,
+    clock: ProcessorClock,
+    /// What the clock read at the last reset, in s.
+    clock_at_reset: Option<f64>,
+    stops: Stops,
+    commands: Vec<f64>,
     answer: Vec<f64>,
 }
 
@@ -70,13 +77,18 @@ impl WorkerSimulation {
         pool: Arc<Mutex<Vec<Channel>>>,
         world: &World,
         request: &serde_json::Value,
+        stops: Stops,
     ) -> Result<Self> {
         let mut worker = Lease { channel: Some(channel), pool };
         worker.channel().ask(b"LOAD", request.to_string().as_bytes())?;
         let state = world.scene.rest_state();
         let (positions, velocities) = flatten(&state);
         Ok(Self {
+            clock: worker.channel().clock(),
+            clock_at_reset: None,
             worker,
+            stops,
+            commands: Vec::new(),
             scene: world.scene.clone(),
             tracked: world.tracked.to_vec(),
             sizes: (positions.len(), velocities.len()),
@@ -108,6 +120,16 @@ impl WorkerSimulation {
         Ok(moving.into_iter().zip(self.answer.chunks(BODY_NUMBERS)).map(read).collect())
     }
 
+    /// Prepares the commands of the next message, and gives the steps that it takes.
+    fn plan(&mut self, steps: &Steps, first: usize) -> Range<usize> {
+        let (motors, count) = (self.scene.motors.len(), MAX_STEPS.min(steps.count - first));
+        self.commands.clear();
+        self.commands.extend(&steps.commands[first * motors..][..count * motors]);
+        let count = self.stops.clip(&self.state, &mut self.commands, count);
+        self.commands.truncate(count * motors);
+        first..first + count
+    }
+
     /// Takes the steps in `range` in one message, and appends the poses of each finite report.
     fn step(&mut self, steps: &Steps, range: Range<usize>, poses: &mut Vec<Pose>) -> Result<()> {
         let ((positions, velocities), motors) = (self.sizes, self.scene.motors.len());
@@ -124,7 +146,7 @@ impl WorkerSimulation {
         let request = [reports as f64]
             .into_iter()
             .chain(wanted.iter().chain(extra).map(|after| (after - range.start) as f64))
-            .chain(commands.iter().copied());
+            .chain(self.commands.iter().copied());
         let fits = |count| count == 1 + reports * positions + velocities;
         self.worker.channel().ask_numbers(b"STEP", request, &mut self.answer, fits)?;
 
@@ -155,7 +177,7 @@ impl Simulation for WorkerSimulation {
     fn reset(&mut self, starts: &[&State]) -> Result<()> {
         let (positions, velocities) = flatten(starts[0]);
         self.state.clone_from(starts[0]);
-        self.inside_seconds = 0.0;
+        (self.inside_seconds, self.clock_at_reset) = (0.0, self.clock.seconds());
         self.diverged = !all_finite(&positions) || !all_finite(&velocities);
         if self.diverged {
             return Ok(());
@@ -170,10 +192,11 @@ impl Simulation for WorkerSimulation {
 
     fn advance(&mut self, steps: &Steps, poses: &mut Vec<Pose>) -> Result<()> {
         let due = poses.len() + steps.report_after.len() * self.tracked.len();
-        for first in (0..steps.count).step_by(MAX_STEPS) {
-            if !self.diverged {
-                self.step(steps, first..steps.count.min(first + MAX_STEPS), poses)?;
-            }
+        let mut done = 0;
+        while done < steps.count && !self.diverged {
+            let range = self.plan(steps, done);
+            done = range.end;
+            self.step(steps, range, poses)?;
         }
         poses.resize(due, lost_pose());
         Ok(())
@@ -205,6 +228,7 @@ impl Simulation for WorkerSimulation {
                 {
                     *effort = own.clamp(-motor.max_effort, motor.max_effort);
                 }
+                self.stops.saturate(&self.scene, efforts);
             }),
         }
     }
@@ -246,5 +270,11 @@ impl Simulation for WorkerSimulation {
 
     fn stats(&self, _world: usize) -> SolverStats {
         SolverStats { inside_seconds: Some(self.inside_seconds), ..SolverStats::default() }
+    }
+
+    /// Where the operating system does not tell, it is the time that the worker reports.
+    fn worker_seconds(&self) -> Option<f64> {
+        let counted = self.clock.seconds().zip(self.clock_at_reset).map(|(now, then)| now - then);
+        counted.or(Some(self.inside_seconds))
     }
 }

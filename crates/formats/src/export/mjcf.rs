@@ -1,7 +1,8 @@
 //! A whole scene as MJCF. The `mujoco` engine is built from the same translation.
 
 use realgap_model::{
-    Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, ShapePair, Values, flatten,
+    Binder, Collider, Inertia, JointKind, Material, Pose, Scene, Shape, ShapePair, Turning, Values,
+    Vector, flatten,
 };
 
 use super::files::{CONE_SIDES, Export, Meshes, Operation, distinct};
@@ -22,7 +23,8 @@ const MAX_LISTED_PAIRS: usize = 100;
 /// Control i is the command of motor i. A servo's activation is the integral of its command, so
 /// start it at its joint's position. Fixed bodies become frames, and their mass goes to the body
 /// that carries them, unless the scene came from MJCF. `user` on a body or geom is the index of its
-/// body in the scene. A contact with restitution is a spring that rebounds as much.
+/// body in the scene. A contact with restitution is a spring that rebounds as much. A moment of
+/// inertia that is above the sum of the other two, which MuJoCo refuses, is lowered to that sum.
 pub fn to_mjcf(scene: &Scene, dt: f64, values: &Values, name: &str) -> Export {
     write(scene, None, dt, values, name, false)
 }
@@ -46,6 +48,25 @@ pub fn to_closed_mjcf(scene: &Scene, dt: f64, values: &Values) -> Export {
     write(scene, None, dt, values, "realgap", is_small)
 }
 
+fn keeps_fixed_bodies(scene: &Scene) -> bool {
+    scene.origin.is_some() || scene.fluid.is_some() || !scene.gravity_compensation.is_empty()
+}
+
+/// The mass properties that each body has in the MJCF of a scene.
+pub fn exported_inertias(scene: &Scene) -> Vec<Inertia> {
+    if keeps_fixed_bodies(scene) {
+        scene.bodies.iter().map(|body| body.inertia).collect()
+    } else {
+        scene.welded_inertias()
+    }
+}
+
+/// The nearest moments below these that MuJoCo's compiler takes, with room for its rounding.
+fn balanced(moments: Vector) -> Vector {
+    let moments = moments.map(|own| own.max(0.0));
+    moments.map(|own| own.min((moments.sum() - own) * (1.0 - 1e-12)))
+}
+
 fn body_pairs(scene: &Scene) -> impl Iterator<Item = (usize, usize)> {
     (0..scene.bodies.len()).flat_map(|b| (0..b).map(move |a| (a, b)))
 }
@@ -59,8 +80,6 @@ fn write(
     list_all_pairs: bool,
 ) -> Export {
     let settings = Settings::read(&mut Binder::new(values));
-    let keeps_fixed_bodies =
-        scene.origin.is_some() || scene.fluid.is_some() || !scene.gravity_compensation.is_empty();
     let joints = distinct(scene.bodies.iter().map(|body| &body.joint.name));
     // MuJoCo has a body of that name already.
     let names = distinct(
@@ -71,12 +90,8 @@ fn write(
         bodies: names[1..].into(),
         couplings: Couplings::new(scene, &joints),
         joints,
-        inertias: if keeps_fixed_bodies {
-            scene.bodies.iter().map(|body| body.inertia).collect()
-        } else {
-            scene.welded_inertias()
-        },
-        keeps_fixed_bodies,
+        inertias: exported_inertias(scene),
+        keeps_fixed_bodies: keeps_fixed_bodies(scene),
         jointed_parts: realgap_model::jointed_parts(scene),
         list_all_pairs: list_all_pairs || scene.touching_within_parts().next().is_some(),
         meshes: Meshes::named(name),
@@ -90,7 +105,10 @@ fn write(
     // Limits, dry friction and gears are as rigid as the step allows.
     let rigid = format!("{} 1", 2.0 * dt);
     let defaults = element("default")
-        .child(writer.with_material(element("geom"), scene.material, 1))
+        .child(writer.with_softness(
+            with_friction(element("geom"), scene.material, scene.turning, &[0, 1, 2]),
+            scene.material,
+        ))
         .child(
             element("joint")
                 .with("solreflimit", &rigid)
@@ -195,7 +213,7 @@ impl Writer<'_> {
                     &Pose::from_parts(inertia.centre.into(), body_from_principal),
                 )
                 .with("mass", inertia.mass)
-                .numbers("diaginertia", &moments);
+                .numbers("diaginertia", &balanced(moments));
                 let mut holder =
                     element("body").with("user", index).child(inertial).children(joint);
                 if let Some(share) = self.scene.gravity_compensation.get(&index) {
@@ -215,7 +233,7 @@ impl Writer<'_> {
         let (word, axis) = match joint.kind {
             JointKind::Fixed => return None,
             JointKind::Free => return Some(element("freejoint").with("name", name)),
-            JointKind::Ball => ("ball", realgap_model::Vector::z()),
+            JointKind::Ball => ("ball", Vector::z()),
             JointKind::Revolute(axis) => ("hinge", axis),
             JointKind::Prismatic(axis) => ("slide", axis),
         };
@@ -284,7 +302,7 @@ impl Writer<'_> {
     /// A `<pair>` for geoms whose material is not the default, and an `<exclude>` for the bodies
     /// of a part that has no collision bit to keep them apart.
     fn contact_rules(&self) -> Vec<Element> {
-        let Scene { bodies, material: usual, .. } = self.scene;
+        let Scene { bodies, material: usual, turning, .. } = self.scene;
         let carrier =
             |body| self.scene.carrier(body).0.map_or("world", |index| &self.bodies[index]);
         let needs_exclusion = |&(a, b): &(usize, usize)| {
@@ -298,7 +316,7 @@ impl Writer<'_> {
         let listed = self
             .scene
             .touching_shapes()
-            .filter(|own| self.list_all_pairs || own.material != *usual);
+            .filter(|own| self.list_all_pairs || (own.material, own.turning) != (*usual, *turning));
         body_pairs(self.scene)
             .filter(needs_exclusion)
             .map(exclusion)
@@ -306,7 +324,7 @@ impl Writer<'_> {
             .collect()
     }
 
-    fn pair(&self, ShapePair { shapes, material, law, .. }: ShapePair) -> Element {
+    fn pair(&self, ShapePair { shapes, material, turning, law }: ShapePair) -> Element {
         let [first, second] = shapes.map(|(body, collider)| self.geom_name(body, collider));
         let roundings: f64 = shapes
             .iter()
@@ -316,30 +334,21 @@ impl Writer<'_> {
             .with("geom1", first)
             .with("geom2", second)
             .with("margin", roundings + law.map_or(0.0, |law| law.margin));
-        let Some(law) = law else { return self.with_material(pair, material, 2) };
-        let dimensions = [1, 3, 4, 6]
-            [law.acting_friction().iter().rposition(|own| *own > 0.0).map_or(0, |last| last + 1)];
-        let pair = pair
-            .with("condim", dimensions)
-            .numbers("friction", &[0, 0, 1, 2, 2].map(|k| law.friction[k]));
-        if material.restitution > 0.0 {
-            return bouncing(pair, material.restitution, self.contact.0);
+        let pair = with_friction(pair, material, turning, &[0, 0, 1, 2, 2]);
+        match law.filter(|_| material.restitution == 0.0) {
+            Some(law) => {
+                pair.numbers("solref", &law.softness.solref).numbers("solimp", &law.softness.solimp)
+            }
+            None => self.with_softness(pair, material),
         }
-        pair.numbers("solref", &law.softness.solref).numbers("solimp", &law.softness.solimp)
     }
 
-    /// With sliding friction alone. A geom takes one coefficient, and a pair one for each tangent.
-    fn with_material(&self, contact: Element, material: Material, coefficients: usize) -> Element {
+    fn with_softness(&self, contact: Element, material: Material) -> Element {
         let (dt, Settings { solref, solimp, .. }) = self.contact;
-        let contact = if material.restitution > 0.0 {
+        if material.restitution > 0.0 {
             bouncing(contact, material.restitution, dt)
         } else {
             contact.with("solref", solref).with("solimp", solimp)
-        };
-        if material.friction > 0.0 {
-            contact.with("condim", 3).numbers("friction", &vec![material.friction; coefficients])
-        } else {
-            contact.with("condim", 1)
         }
     }
 
@@ -354,6 +363,21 @@ impl Writer<'_> {
             )
         })
     }
+}
+
+/// `order` picks from sliding, spinning and rolling friction. A geom takes each once, and a pair one
+/// for each axis of its contact.
+fn with_friction(
+    contact: Element,
+    material: Material,
+    turning: Turning,
+    order: &[usize],
+) -> Element {
+    let friction = [material.friction, turning.spinning, turning.rolling];
+    let Some(last) = friction.iter().rposition(|own| *own > 0.0) else {
+        return contact.with("condim", 1);
+    };
+    contact.with("condim", [3, 4, 6][last]).numbers("friction", order.iter().map(|&k| &friction[k]))
 }
 
 /// A rounded box is its core, with contact beginning at this margin.

@@ -10,7 +10,7 @@ mod urdf;
 mod xml;
 
 pub use files::{Export, Operation};
-pub use mjcf::{to_closed_mjcf, to_mjcf, to_mjcf_with};
+pub use mjcf::{exported_inertias, to_closed_mjcf, to_mjcf, to_mjcf_with};
 pub(crate) use mujoco_motors::RIGID_SOLIMP;
 pub use mujoco_settings::Settings as MujocoSettings;
 pub(crate) use urdf::{INERTIA_ENTRIES, roll_pitch_yaw};

@@ -25,7 +25,7 @@ pub const INK: RGBColor = RGBColor(0x1b, 0x1f, 0x24);
 pub const GREY: RGBColor = RGBColor(0x80, 0x86, 0x8e);
 
 /// These look the same in every report. Other names take the colours that are left.
-const ENGINES: [&str; 9] = [
+const ENGINES: [&str; 10] = [
     "rapier",
     "pgs",
     "admm",
@@ -35,6 +35,7 @@ const ENGINES: [&str; 9] = [
     "pybullet",
     "rapier-impulse",
     "rapier-f32",
+    "drake",
 ];
 
 /// SVG dash patterns, in pixels: solid first.
