@@ -3,16 +3,19 @@
 use realgap_model::Binder;
 
 use crate::coordinates::Coordinates;
+use crate::math::Vec3;
 use crate::mechanism::Mechanism;
 use crate::real::{Real, on_cpu};
 use crate::stepper::Stepper;
+use crate::tumbling::mean_spin;
 
 /// Each pass of the implicit midpoint rule shrinks its error by about ω dt / 2.
 const MIDPOINT_PASSES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Integrator {
-    /// Velocity first, then position with the new velocity. First order, symplectic.
+    /// Velocity first, then position with the new velocity. First order, symplectic. A lone body
+    /// tumbles with its energy and angular momentum kept.
     SemiImplicitEuler,
     /// Position and velocity both from the old state. First order; gains energy.
     ExplicitEuler,
@@ -56,8 +59,8 @@ impl<T: Real> Motion<T> {
     pub fn step(&mut self, integrator: Integrator, stepper: &mut Stepper<T>) {
         let zero = stepper.mechanism.zero;
         match integrator {
-            Integrator::SemiImplicitEuler => on_cpu!(zero, self.euler(stepper, true)),
-            Integrator::ExplicitEuler => on_cpu!(zero, self.euler(stepper, false)),
+            Integrator::SemiImplicitEuler => on_cpu!(zero, self.semi_implicit(stepper)),
+            Integrator::ExplicitEuler => on_cpu!(zero, self.explicit(stepper)),
             Integrator::ImplicitMidpoint => on_cpu!(zero, self.midpoint(stepper)),
             Integrator::Rk4 => on_cpu!(zero, self.runge_kutta(stepper)),
         }
@@ -65,16 +68,42 @@ impl<T: Real> Motion<T> {
     }
 
     #[inline(always)]
-    fn euler(&mut self, stepper: &mut Stepper<T>, velocity_first: bool) {
-        stepper.solve(&self.now, &self.now.velocities, f64::from(velocity_first));
-        if velocity_first {
-            self.now.accelerate(&stepper.change, 1.0);
+    fn semi_implicit(&mut self, stepper: &mut Stepper<T>) {
+        stepper.solve(&self.now, &self.now.velocities, 1.0);
+        self.now.accelerate(&stepper.change, 1.0);
+        self.stage.copy_from(&self.now);
+        let mechanism = &stepper.mechanism;
+        for tree in mechanism.trees.iter().filter(|tree| tree.lone.is_some()) {
+            let (chunk, moments) =
+                (tree.dofs.start / 6, mechanism.links[tree.links.start].moments());
+            let spin = Vec3::from_slice(&self.now.velocities[chunk][3..]);
+            let mean = mean_spin(moments, spin, stepper.dt);
+            self.stage.velocities[chunk][3..].copy_from_slice(&mean.array());
+            self.now.velocities[chunk][3..].copy_from_slice(&(mean + (mean - spin)).array());
         }
-        self.now.rates(&stepper.mechanism, &mut self.rates);
-        if !velocity_first {
-            self.now.accelerate(&stepper.change, 1.0);
-        }
+        self.stage.rates(mechanism, &mut self.rates);
         self.now.drift(&self.rates, stepper.dt);
+        self.finish(stepper);
+    }
+
+    #[inline(always)]
+    fn explicit(&mut self, stepper: &mut Stepper<T>) {
+        stepper.solve(&self.now, &self.now.velocities, 0.0);
+        self.now.rates(&stepper.mechanism, &mut self.rates);
+        self.now.accelerate(&stepper.change, 1.0);
+        self.now.drift(&self.rates, stepper.dt);
+        self.finish(stepper);
+    }
+
+    /// Eases bodies out of excess overlaps, and leaves them no speed from that.
+    #[inline(always)]
+    fn finish(&mut self, stepper: &Stepper<T>) {
+        if stepper.is_easing {
+            self.stage.copy_from(&self.now);
+            self.stage.velocities.copy_from_slice(&stepper.easing);
+            self.stage.rates(&stepper.mechanism, &mut self.rates);
+            self.now.drift(&self.rates, stepper.dt);
+        }
         self.now.normalise(&stepper.mechanism);
     }
 
@@ -90,7 +119,7 @@ impl<T: Real> Motion<T> {
         }
         self.now.accelerate(&stepper.change, 1.0);
         self.now.drift(&self.rates, stepper.dt);
-        self.now.normalise(&stepper.mechanism);
+        self.finish(stepper);
     }
 
     #[inline(always)]
@@ -105,7 +134,7 @@ impl<T: Real> Motion<T> {
             self.move_stage(stepper, next_stage);
         }
         self.now.copy_from(&self.sum);
-        self.now.normalise(&stepper.mechanism);
+        self.finish(stepper);
     }
 
     /// Puts the stage this fraction of a step ahead, along the latest slopes.

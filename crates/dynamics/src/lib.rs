@@ -27,6 +27,7 @@ mod stage;
 mod stepper;
 mod structure;
 mod system;
+mod tumbling;
 
 pub use inverse::InverseDynamics;
 pub use real::LANES;

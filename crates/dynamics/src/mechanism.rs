@@ -139,6 +139,14 @@ fn parent_link_from_body(link_from_body: &[Pose], body: &Body) -> Pose {
     body.parent.map_or_else(Pose::identity, |parent| link_from_body[parent]) * body.parent_from_body
 }
 
+impl<T: Real> Link<T> {
+    /// The principal moments of a free link.
+    #[inline(always)]
+    pub fn moments(&self) -> Vec3<T> {
+        Vec3 { x: self.inertia.x.x, y: self.inertia.y.y, z: self.inertia.z.z }
+    }
+}
+
 impl<T: Real> Tree<T> {
     #[inline(always)]
     pub fn chunks(&self) -> Range<usize> {

@@ -45,7 +45,7 @@ pub struct Block<T> {
     /// By how much v.z falls short of `target` for each unit of impulse, and the same along the
     /// tangents. Zero if the solver's own law holds.
     pub compliance: [T; 2],
-    /// Of G Gᵀ, in 1/kg: the zz entry plus the compliance, and the larger of xx and yy.
+    /// Of G Gᵀ, in 1/kg: the zz entry plus the compliance, and the most along any tangent.
     pub normal_mobility: T,
     pub tangent_mobility: T,
     /// Of G Gᵀ: the xz and yz entries.

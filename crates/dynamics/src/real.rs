@@ -126,6 +126,14 @@ pub trait Real:
         (sin * cos * 2.0, sin * sin * -2.0 + 1.0)
     }
 
+    /// Whether a mask is true in one lane. For code that takes a lane at a time.
+    fn holds(mask: Self::Mask, lane: usize) -> bool;
+
+    /// The lanes in which a mask is true.
+    fn lanes_of(mask: Self::Mask) -> impl Iterator<Item = usize> {
+        (0..Self::LANES).filter(move |&lane| Self::holds(mask, lane))
+    }
+
     /// One value from each item, a lane each. For set-up, not for kernels.
     fn gather<I>(self, items: &[I], value: impl Fn(&I) -> f64) -> Self {
         let mut gathered = self;
@@ -166,6 +174,10 @@ impl Real for f64 {
     }
     #[inline(always)]
     fn any(mask: bool) -> bool {
+        mask
+    }
+    #[inline(always)]
+    fn holds(mask: bool, _lane: usize) -> bool {
         mask
     }
     #[inline(always)]
@@ -234,6 +246,10 @@ mod simd {
         #[inline(always)]
         fn any(mask: mask64x8<S>) -> bool {
             mask.any_true()
+        }
+        #[inline(always)]
+        fn holds(mask: mask64x8<S>, lane: usize) -> bool {
+            mask.to_bitmask() >> lane & 1 == 1
         }
         #[inline(always)]
         fn min(self, other: Self) -> Self {

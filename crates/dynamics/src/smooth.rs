@@ -108,9 +108,15 @@ impl<T: Real> Smooth<T> {
         }
     }
 
-    /// The bias and the mass matrix of every tree, once the links are placed.
+    /// The bias and the mass matrix of every tree, once the links are placed. A lone body's bias has
+    /// its gyroscopic term only if the integrator does not see to its `tumbling`.
     #[inline(always)]
-    pub fn mass_matrix_and_bias(&mut self, mechanism: &Mechanism<T>, at: &Coordinates<T>) {
+    pub fn mass_matrix_and_bias(
+        &mut self,
+        mechanism: &Mechanism<T>,
+        at: &Coordinates<T>,
+        tumbling: bool,
+    ) {
         let velocities = at.velocities.as_flattened();
         for tree in &mechanism.trees {
             if tree.lone.is_none() {
@@ -119,11 +125,15 @@ impl<T: Real> Smooth<T> {
             }
             // Euler's equations in principal axes: bias = (−m g, ω × I ω).
             let link = &mechanism.links[tree.links.start];
-            let moments = Vec3 { x: link.inertia.x.x, y: link.inertia.y.y, z: link.inertia.z.z };
             let spin = Vec3::from_slice(&velocities[tree.dofs.start + 3..]);
+            let gyroscopic = if tumbling {
+                Vec3::repeat(mechanism.zero)
+            } else {
+                spin.cross(link.moments().times(spin))
+            };
             let bias = &mut self.bias[tree.dofs.start..][..6];
             bias[..3].copy_from_slice(&(-mechanism.gravity * link.mass).array());
-            bias[3..].copy_from_slice(&spin.cross(moments.times(spin)).array());
+            bias[3..].copy_from_slice(&gyroscopic.array());
         }
         for exposed in &mechanism.exposed {
             self.expose(mechanism, exposed);

@@ -10,7 +10,7 @@ use crate::smooth::Smooth;
 /// The share of an overlap that a rigid constraint removes in one step.
 pub const BAUMGARTE_FACTOR: f64 = 0.2;
 /// The fastest, in m/s or rad/s, that an overlap is pushed out.
-const MAX_DEPENETRATION_SPEED: f64 = 0.1;
+pub const MAX_DEPENETRATION_SPEED: f64 = 0.1;
 
 /// Slower impacts, in m/s, do not bounce, so that a bouncing body comes to rest.
 pub const RESTITUTION_THRESHOLD: f64 = 0.05;

@@ -3,7 +3,7 @@
 use realgap_model::{Result, Scene};
 
 use crate::assembly::{Assembly, Slot, row_offsets};
-use crate::collision::Collision;
+use crate::collision::{Collision, Touches};
 use crate::coordinates::Coordinates;
 use crate::couplings::Stretch;
 use crate::islands::Islands;
@@ -25,11 +25,13 @@ pub struct Stepper<T: Real> {
     pub commands: Vec<T>,
     /// The answer: Δv.
     pub change: Vec<Chunk<T>>,
+    /// While any manifold has an excess overlap, the velocities that move bodies out of it.
+    pub easing: Vec<Chunk<T>>,
+    pub is_easing: bool,
     pub tally: Tally<T>,
     pub dt: f64,
     islands: Islands,
-    /// Whether a model file gives any pair a law.
-    has_laws: bool,
+
     assembly: Assembly<T>,
     pub motors: Vec<MotorMemory<T>>,
     tendons: Vec<Stretch<T>>,
@@ -43,9 +45,8 @@ impl<T: Real> Stepper<T> {
     pub fn new(zero: T, scenes: &[&Scene], solver: Solver<T>, dt: f64) -> Result<Self> {
         let mechanism = Mechanism::new(zero, scenes);
         let collision = Collision::new(&mechanism, scenes)?;
-        let most_contacts = collision.contacts.capacity();
-        let has_laws = collision.pairs.iter().any(|pair| pair.law.is_some());
-        let assembly = Assembly::new(&mechanism, most_contacts * if has_laws { 4 } else { 1 }, dt);
+        let most_manifolds = collision.now.manifolds.capacity();
+        let assembly = Assembly::new(&mechanism, collision.now.contacts.capacity(), dt);
         let stretches = mechanism.trees.iter().flat_map(|tree| {
             vec![
                 Stretch { length: zero, gradient: vec![zero; tree.dofs.len()] };
@@ -56,8 +57,10 @@ impl<T: Real> Stepper<T> {
             smooth: Smooth::new(&mechanism),
             commands: vec![zero; scenes[0].motors.len()],
             change: mechanism.zero_velocities(),
+            easing: mechanism.zero_velocities(),
+            is_easing: false,
             tally: Tally::new(zero),
-            islands: Islands::new(mechanism.trees.len(), most_contacts),
+            islands: Islands::new(mechanism.trees.len(), most_manifolds),
             motors: vec![MotorMemory { saturation: zero, effort: zero }; scenes[0].motors.len()],
             tendons: stretches.collect(),
             impulses: [(); 2].map(|()| vec![zero; row_offsets(&mechanism)[2]]),
@@ -66,7 +69,6 @@ impl<T: Real> Stepper<T> {
                 &assembly.problem,
             ),
             dt,
-            has_laws,
             assembly,
             solver,
             collision,
@@ -104,7 +106,7 @@ impl<T: Real> Stepper<T> {
     pub fn solve(&mut self, at: &Coordinates<T>, start: &[Chunk<T>], implicitness: f64) {
         let zero = self.mechanism.zero;
         self.place_links(at);
-        on_cpu!(zero, self.smooth.mass_matrix_and_bias(&self.mechanism, at));
+        on_cpu!(zero, self.smooth.mass_matrix_and_bias(&self.mechanism, at, implicitness == 1.0));
         on_cpu!(zero, self.find_contacts());
         if !self.tendons.is_empty() {
             on_cpu!(zero, self.measure_tendons(at));
@@ -130,16 +132,20 @@ impl<T: Real> Stepper<T> {
 
     #[inline(always)]
     fn find_contacts(&mut self) {
-        let (links, gravity) = (&self.mechanism.links, self.mechanism.gravity.taxicab());
+        let (links, gravity) = (&self.mechanism.links, self.mechanism.gravity.norm());
         self.collision.find(
             &self.smooth.links,
             gravity,
             self.dt,
-            self.solver.lookahead(gravity.constant(self.dt)),
+            self.solver.needs(gravity.constant(self.dt)),
         );
-        let Collision { contacts, pairs, .. } = &self.collision;
-        self.islands.find(contacts.len(), |contact| {
-            let [a, b] = pairs[contacts[contact].key.0].links;
+        let Collision { now: Touches { manifolds, .. }, pairs, .. } = &self.collision;
+        self.is_easing = false;
+        for manifold in manifolds {
+            self.is_easing |= T::any(manifold.excess.positive());
+        }
+        self.islands.find(manifolds.len(), |number| {
+            let [a, b] = pairs[manifolds[number].pair].links;
             [links[a].tree, links[b].tree]
         });
     }
@@ -153,7 +159,7 @@ impl<T: Real> Stepper<T> {
         implicitness: f64,
     ) {
         let Self { mechanism, smooth, collision, commands, assembly, motors, tendons, .. } = self;
-        let (impulses, may_be_soft) = (&self.impulses[0], self.solver.takes_softness());
+        let (impulses, may_be_soft) = (&self.impulses[0], matches!(self.solver, Solver::Convex(_)));
         for _ in 0..SATURATION_ROUNDS {
             let stage = Stage {
                 mechanism,
@@ -170,15 +176,8 @@ impl<T: Real> Stepper<T> {
             for tree in self.islands.trees(island) {
                 assembly.add_tree(&stage, tree);
             }
-            for number in self.islands.contacts(island) {
-                let contact = &collision.contacts[number];
-                assembly.add_contact(
-                    &stage,
-                    &collision.pairs[contact.key.0],
-                    contact,
-                    number,
-                    may_be_soft,
-                );
+            for number in self.islands.manifolds(island) {
+                assembly.add_manifold(&stage, collision, number, may_be_soft);
             }
             if !mechanism.loops.is_empty() {
                 for tree in self.islands.trees(island) {
@@ -213,6 +212,13 @@ impl<T: Real> Stepper<T> {
             }
         }
         self.remember_impulses(island);
+        if self.is_easing {
+            self.assembly.ask_for_easing(&self.collision.now);
+            Solver::push_apart(&mut self.assembly.problem, &mut self.scratch, self.mechanism.zero);
+            for index in self.islands.trees(island) {
+                self.assembly.read_change(&self.mechanism.trees[index], index, &mut self.easing);
+            }
+        }
     }
 
     /// Keeps the impulses as the next warm start. An impact closes its gap in this step, and
@@ -220,17 +226,24 @@ impl<T: Real> Stepper<T> {
     #[inline(always)]
     fn remember_impulses(&mut self, island: usize) {
         let (Assembly { problem, slots, .. }, zero) = (&self.assembly, self.mechanism.zero);
-        let Collision { contacts, pairs, .. } = &mut self.collision;
-        // Only a contact with a law of its own can be without a block.
-        for number in self.islands.contacts(island).take_while(|_| self.has_laws) {
-            let contact = &mut contacts[number];
-            (contact.impulse, contact.rebound) = (Vec3::repeat(zero), zero);
+        let Collision { now: Touches { contacts, manifolds }, pairs, .. } = &mut self.collision;
+        for number in self.islands.manifolds(island) {
+            let manifold = &mut manifolds[number];
+            manifold.moment = Vec3::repeat(zero);
+            // Only a contact with a law of its own can be without a block.
+            if pairs[manifold.pair].law.is_some() {
+                for contact in &mut contacts[manifold.contacts.clone()] {
+                    (contact.impulse, contact.rebound) = (Vec3::repeat(zero), zero);
+                }
+            }
         }
         for (slot, block) in slots.iter().zip(&problem.blocks) {
             match *slot {
                 Slot::Row(row) => self.impulses[1][row] = block.impulse.z,
-                Slot::Moment => {}
-                Slot::Contact(number) => {
+                Slot::Moment { manifold, axis } => {
+                    manifolds[manifold].moment += self.assembly.moment_axes[axis] * block.impulse.z
+                }
+                Slot::Contact { number, .. } => {
                     let contact = &mut contacts[number];
                     contact.impulse =
                         Mat3::around(contact.normal).apply(block.impulse).only(contact.active);

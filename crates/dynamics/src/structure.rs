@@ -29,11 +29,18 @@ pub fn same_structure(a: &Scene, b: &Scene) -> bool {
             Vec::from_iter(scene.loops.iter().map(|own| (own.bodies, own.is_weld))),
         )
     };
+    // Pairs over which friction is spread find their contacts in another way.
+    let spreads = |scene: &Scene| {
+        let usual = scene.turning.spread > 0.0;
+        let others = scene.pair_turning.iter().filter(|own| (own.1.spread > 0.0) != usual);
+        (usual, Vec::from_iter(others.map(|own| *own.0)))
+    };
     a.bodies.iter().map(outline).eq(b.bodies.iter().map(outline))
         && rest(a) == rest(b)
         && a.servos.keys().eq(b.servos.keys())
         && a.shape_pairs.keys().eq(b.shape_pairs.keys())
         && a.exclusions == b.exclusions
+        && spreads(a) == spreads(b)
 }
 
 /// The bodies of each group of trees that gears, tendons or loops tie together, in order. Such a

@@ -185,8 +185,8 @@ impl<T: Real> System for Worlds<T> {
 
     fn contacts(&self, world: usize) -> Vec<Contact> {
         let collision = &self.stepper.collision;
-        (collision.previous.iter())
-            .filter(|contact| contact.gap.constant(1.0).only(contact.active).lanes()[world] > 0.0)
+        (collision.last.contacts.iter())
+            .filter(|contact| T::holds(contact.active, world))
             .map(|contact| Contact {
                 bodies: collision.pairs[contact.key.0].bodies,
                 point: contact.point.lane(world),

@@ -11,7 +11,10 @@ use crate::real::Real;
 /// A later axis must separate by this much more, in m, so that resting faces keep their normal.
 const PREFERENCE: f64 = 1e-6;
 /// The share of an edge's length within which a point counts as on its end.
-const ON_EDGE: f64 = 1e-6;
+const ON_EDGE: f64 = 1e-9;
+/// The second face is cut back by this much, in m, so that a stack of equal boxes has four plain
+/// corners and not eight that come and go.
+const INSET: f64 = 1e-6;
 
 #[derive(Clone, Copy)]
 pub struct Cuboid<'a, T> {
@@ -34,12 +37,13 @@ impl<T: Real> Cuboid<'_, T> {
     }
 
     #[inline(always)]
-    fn face_towards(&self, direction: Vec3<T>) -> Face<T> {
+    fn face_towards(&self, direction: Vec3<T>, inset: f64) -> Face<T> {
         let (axes, half) = (self.frame.rotation.columns(), self.half.array());
         let along = self.frame.rotation.undo(direction).array();
-        let (mut face, mut best) = (self.face(&axes, &half, 0, along[0]), along[0].abs());
+        let (mut face, mut best) = (self.face(&axes, &half, 0, along[0], inset), along[0].abs());
         for (axis, along) in along.into_iter().enumerate().skip(1) {
-            let (other, better) = (self.face(&axes, &half, axis, along), best.below(along.abs()));
+            let (other, better) =
+                (self.face(&axes, &half, axis, along, inset), best.below(along.abs()));
             face = Face {
                 centre: Vec3::select(better, other.centre, face.centre),
                 normal: Vec3::select(better, other.normal, face.normal),
@@ -54,12 +58,19 @@ impl<T: Real> Cuboid<'_, T> {
     }
 
     #[inline(always)]
-    fn face(&self, axes: &[Vec3<T>; 3], half: &[T; 3], axis: usize, side: T) -> Face<T> {
+    fn face(
+        &self,
+        axes: &[Vec3<T>; 3],
+        half: &[T; 3],
+        axis: usize,
+        side: T,
+        inset: f64,
+    ) -> Face<T> {
         let (normal, u, v) = (axes[axis] * side.sign(), (axis + 1) % 3, (axis + 2) % 3);
         Face {
             centre: self.frame.origin + normal * half[axis],
             normal,
-            spans: [axes[u] * half[u], axes[v] * half[v]],
+            spans: [axes[u] * (half[u] - inset), axes[v] * (half[v] - inset)],
         }
     }
 }
@@ -117,7 +128,7 @@ pub fn collide<T: Real>(a: Cuboid<T>, b: Cuboid<T>, found: &mut Found<T>) {
     if !found.is_near(separation) {
         return;
     }
-    let (face_a, face_b) = (a.face_towards(normal), b.face_towards(-normal));
+    let (face_a, face_b) = (a.face_towards(normal, 0.0), b.face_towards(-normal, INSET));
     for i in 0..4 {
         let ((middle_a, edge_a), (middle_b, edge_b)) = (face_a.edge(i), face_b.edge(i));
         let (gap, within) = face_a.meet(middle_b + edge_b, -normal);

@@ -22,6 +22,15 @@ pub struct ContactPoint<T: Real> {
     pub rebound: T,
 }
 
+impl<T: Real> ContactPoint<T> {
+    /// Its squared distance from a point, or [`FAR`] where it is not active.
+    #[inline(always)]
+    pub fn remoteness(&self, from: Vec3<T>) -> T {
+        let between = self.point - from;
+        T::select(self.active, between.dot(between), self.gap.constant(FAR))
+    }
+}
+
 /// Where a narrow phase puts what it finds for one pair.
 pub struct Found<'a, T: Real> {
     pub contacts: &'a mut Vec<ContactPoint<T>>,
@@ -66,7 +75,6 @@ impl<T: Real> Found<'_, T> {
             normal,
             gap,
             impulse,
-
             rebound: zero,
         });
     }

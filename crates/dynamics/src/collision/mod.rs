@@ -6,19 +6,24 @@
 mod boxes;
 mod convex;
 mod found;
+mod ghosts;
+mod manifold;
+mod pair;
 mod primitive;
 mod shapes;
 
 use realgap_model::{Result, Scene};
 
-use crate::elements::Soft;
+use crate::math::Vec3;
 use crate::mechanism::Mechanism;
 use crate::real::Real;
 use crate::smooth::LinkMotion;
-use convex::ConvexScratch;
+use convex::{Convex, Form};
 pub use found::ContactPoint;
 use found::Found;
-use primitive::Placed;
+use ghosts::{Ghosts, View};
+pub use manifold::{Load, Manifold, Touches};
+pub use pair::{Pair, PairTurning};
 use shapes::Collider;
 
 /// Pairs further apart than this, in m, are not even visited until something has moved as far.
@@ -26,59 +31,21 @@ const SKIN: f64 = 0.1;
 /// Surfaces this close, in m, always give a contact.
 const MARGIN: f64 = 1e-4;
 
-pub struct Pair<T> {
-    colliders: [usize; 2],
-    pub bodies: [usize; 2],
-    pub links: [usize; 2],
-    pub friction: T,
-    pub restitution: T,
-    pub law: Option<Box<PairLaw<T>>>,
-}
+/// An overlap at the start that is less than this, in m, is rounding.
+const NO_OVERLAP: f64 = 1e-9;
+/// A rigid solver pushes out an overlap of up to this, in m, by velocity. That is too slow to lift anything.
+const SHALLOW: f64 = 1e-5;
 
-/// What a model file says of a pair, besides its sliding friction.
-pub struct PairLaw<T> {
-    /// Contact begins at this distance, in m.
-    margin: T,
-    /// The coefficient of friction against turning about each axis of a contact, in m.
-    pub turning: [T; 3],
-    pub soft: Soft,
-    pub impedance_ratio: T,
-}
-
-impl<T: Real> Pair<T> {
-    /// `None` if the two cannot touch.
-    fn gather(
-        zero: T,
-        scenes: &[&Scene],
-        all: &[Collider<T>],
-        colliders: [usize; 2],
-    ) -> Option<Self> {
-        let [first, second] = colliders.map(|index| &all[index]);
-        if first.link == second.link {
-            return None;
-        }
-        let lanes: Vec<_> = scenes
-            .iter()
-            .map(|scene| scene.shape_pair(first.id, second.id))
-            .collect::<Option<_>>()?;
-        let laws: Option<Vec<_>> = lanes.iter().map(|own| own.law).collect();
-        let law = laws.map(|laws| PairLaw {
-            margin: zero.gather(&laws, |law| law.margin),
-            turning: [2, 2, 1].map(|k| zero.gather(&laws, |law| law.acting_friction()[k])),
-            soft: Soft(laws.iter().map(|law| law.softness).collect()),
-            impedance_ratio: zero.gather(scenes, |scene| {
-                scene.origin.as_ref().map_or(1.0, |own| own.impedance_ratio)
-            }),
-        });
-        Some(Self {
-            colliders,
-            bodies: [first.id.0, second.id.0],
-            links: [first.link, second.link],
-            friction: zero.gather(&lanes, |own| own.material.friction),
-            restitution: zero.gather(&lanes, |own| own.material.restitution),
-            law: law.map(Box::new),
-        })
-    }
+/// How a solver wants its contacts.
+#[derive(Clone, Copy)]
+pub struct Needs<T> {
+    /// Surfaces that could meet within this time, in s, can already exchange an impulse.
+    pub lookahead: T,
+    /// Whether its contact is convex. Friction then acts at a distance, and a model file's softness holds.
+    pub is_convex: bool,
+    pub is_rigid: bool,
+    /// Whether a contact that begins to twist starts again from an even pressure.
+    pub even_restarts: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -98,10 +65,13 @@ pub struct Collision<T: Real> {
     /// How much further the fastest pair may travel before `near_pairs` is out of date.
     slack: T,
     travel: Vec<Travel<T>>,
-    scratch: ConvexScratch,
-    pub contacts: Vec<ContactPoint<T>>,
+    convex: Convex<T>,
+    ghosts: Ghosts<T>,
+    /// The lanes that have not taken a step since they were reset.
+    fresh: T::Mask,
+    pub now: Touches<T>,
     /// The contacts of the last step, with their impulses.
-    pub previous: Vec<ContactPoint<T>>,
+    pub last: Touches<T>,
 }
 
 impl<T: Real> Collision<T> {
@@ -121,16 +91,19 @@ impl<T: Real> Collision<T> {
                     Pair::gather(zero, scenes, &colliders, [earlier, index])
                 }));
         }
-        // Eight points a pair, and no packing gives a shape more than about eight pairs.
-        let capacity = 8 * pairs.len().min(8 * colliders.len());
+        // No packing gives a shape more than about eight pairs.
+        let manifolds = pairs.len().min(8 * colliders.len());
+        let corners = colliders.iter().flat_map(|own| &own.forms).map(Form::most_corners).max();
         Ok(Self {
             due: vec![zero; pairs.len()],
             near_pairs: Vec::with_capacity(pairs.len()),
             slack: zero,
             travel,
-            scratch: ConvexScratch::default(),
-            contacts: Vec::with_capacity(capacity),
-            previous: Vec::with_capacity(capacity),
+            convex: Convex::new(zero, corners.unwrap_or(0)),
+            ghosts: Ghosts::new(colliders.len(), manifolds),
+            fresh: !zero.positive(),
+            now: Touches::with_capacity(manifolds, 12 * manifolds),
+            last: Touches::with_capacity(manifolds, 12 * manifolds),
             colliders,
             pairs,
         })
@@ -141,7 +114,8 @@ impl<T: Real> Collision<T> {
         self.slack = zero;
         self.due.fill(zero);
         self.travel.iter_mut().for_each(|link| link.odometer = zero);
-        self.previous.clear();
+        self.last.clear();
+        self.fresh = !zero.positive();
     }
 
     /// Forgets the contacts of all lanes but the `kept` ones. Every pair is looked at anew.
@@ -149,12 +123,8 @@ impl<T: Real> Collision<T> {
         let zero = self.slack.zero();
         self.slack = zero;
         self.due.fill(zero);
-        for contact in &mut self.previous {
-            (contact.impulse, contact.rebound) =
-                (contact.impulse.only(kept), contact.rebound.only(kept));
-
-            contact.active = contact.active & kept;
-        }
+        self.last.forget(kept);
+        self.fresh = self.fresh | !kept;
         for link in &mut self.travel {
             link.odometer = link.odometer.only(kept);
         }
@@ -163,13 +133,13 @@ impl<T: Real> Collision<T> {
     /// Lists the points that could touch within `lookahead` s, each with what it held in the last
     /// step. The links have moved for at most `dt` s since the last call.
     #[inline(always)]
-    pub fn find(&mut self, links: &[LinkMotion<T>], gravity: T, dt: f64, lookahead: T) {
-        self.contacts.clear();
-        let least_margin = gravity * lookahead * dt + MARGIN;
+    pub fn find(&mut self, links: &[LinkMotion<T>], gravity: T, dt: f64, needs: Needs<T>) {
+        let (lookahead, fall) = (needs.lookahead, gravity * needs.lookahead * dt);
+        let least_margin = fall + MARGIN;
         let mut fastest = gravity.zero();
         for (travel, link) in self.travel.iter_mut().zip(links).skip(1) {
-            travel.speed = link.velocity.at(link.world_from_link.origin).taxicab()
-                + link.velocity.angular.taxicab() * travel.reach;
+            travel.speed = link.velocity.at(link.world_from_link.origin).norm()
+                + link.velocity.angular.norm() * travel.reach;
             travel.odometer += travel.speed * dt;
             fastest = travel.speed.max(fastest);
         }
@@ -178,34 +148,102 @@ impl<T: Real> Collision<T> {
         if T::any(self.slack.below(widest_margin)) {
             self.list_near_pairs(widest_margin + SKIN);
         }
+        let Self { colliders, pairs, now, last, convex, .. } = self;
+        let view = View { colliders, pairs, links, lookahead, fall };
+        let (zero, mut older) = (fall.zero(), &last.manifolds[..]);
+        now.clear();
         for &index in &self.near_pairs {
-            let pair = &self.pairs[index];
+            let pair = &pairs[index];
             let (a, b) = (&self.travel[pair.links[0]], &self.travel[pair.links[1]]);
-            let (odometers, margin) = (a.odometer + b.odometer, (a.speed + b.speed) * lookahead);
-            let margin = margin + least_margin;
+            let odometers = a.odometer + b.odometer;
+            let margin = (a.speed + b.speed) * lookahead + least_margin;
             if !T::any(self.due[index].below(odometers + margin)) {
                 continue;
             }
-            let (first, second) = (pair.colliders[0], pair.colliders[1]);
-            let first = Placed::new(&self.colliders[first], links);
-            let second = Placed::new(&self.colliders[second], links);
-            let nearest = margin.constant(f64::INFINITY);
-            let (known, own_margin) =
-                (self.contacts.len(), pair.law.as_ref().map(|law| law.margin));
-            let margin = margin + own_margin.unwrap_or(margin.zero());
-            let mut found = Found { contacts: &mut self.contacts, pair: index, margin, nearest };
-            if primitive::within_bounds(&first, &second, &mut found)
-                && !primitive::collide(&first, &second, &mut found)
+            while let [old, rest @ ..] = older
+                && old.pair < index
             {
-                self.scratch.collide(&first, &second, &mut found);
+                older = rest;
             }
-            self.due[index] = odometers + found.nearest;
-            if let Some(own_margin) = own_margin {
-                self.due[index] -= own_margin;
-                self.contacts[known..].iter_mut().for_each(|contact| contact.gap -= own_margin);
+            let old = older.first().filter(|old| old.pair == index);
+            let earlier = old.map_or(0..0, |old| old.contacts.clone());
+            let (known, own_margin) =
+                (now.contacts.len(), pair.law.as_ref().map_or(zero, |law| law.margin));
+            let (margin, nearest) = (margin + own_margin, zero.constant(f64::INFINITY));
+            let mut found = Found { contacts: &mut now.contacts, pair: index, margin, nearest };
+            let (placed, mut even_lever, mut keeps_features) =
+                (view.place(pair), zero, pair.on_plane);
+            // Only the general search knows a face's outline, over which friction may be spread.
+            if primitive::within_bounds(&placed[0], &placed[1], &mut found)
+                && (pair.spread().is_some()
+                    || !primitive::collide(&placed[0], &placed[1], &mut found))
+            {
+                let lever = pair.spread().map(|_| &mut even_lever);
+                convex.collide(&placed, &last.contacts[earlier.clone()], lever, &mut found);
+                keeps_features = false;
+            }
+            self.due[index] = odometers + found.nearest - own_margin;
+            if now.contacts.len() > known {
+                let (mut excess, mut moment, mut twists) = (zero, Vec3::repeat(zero), zero);
+                if let Some(old) = old {
+                    (excess, moment, twists) =
+                        (old.excess - old.easing(dt), old.moment, old.twists);
+                }
+                if pair.law.is_some() {
+                    now.contacts[known..].iter_mut().for_each(|contact| contact.gap -= own_margin);
+                }
+                let (contacts, engaged) = (known..now.contacts.len(), !zero.positive());
+                now.manifolds.push(Manifold {
+                    pair: index,
+                    contacts,
+                    earlier,
+                    keeps_features,
+                    margin,
+                    engaged,
+                    excess,
+                    moment,
+                    twists,
+                    even_lever,
+                });
             }
         }
-        self.recall_previous();
+        self.ghosts.remove(&view, now, last, convex);
+        if needs.is_convex {
+            ghosts::engage(&view, now, last);
+        }
+        for manifold in &mut now.manifolds {
+            manifold.recall(
+                &mut now.contacts[manifold.contacts.clone()],
+                &last.contacts[manifold.earlier.clone()],
+            );
+            if needs.even_restarts {
+                let [a, b] = pairs[manifold.pair].links;
+                let spin = links[b].velocity.angular - links[a].velocity.angular;
+                manifold.even_out(&mut now.contacts[manifold.contacts.clone()], spin);
+            }
+        }
+        if needs.is_rigid || T::any(self.fresh) {
+            self.set_overlaps_aside(needs);
+        }
+    }
+
+    /// Sets aside the overlaps that bear no load: those at the start, and all in a rigid solver. The
+    /// start of a model file's soft contact may be its rest, so that overlap stays.
+    #[inline(always)]
+    fn set_overlaps_aside(&mut self, needs: Needs<T>) {
+        for manifold in &mut self.now.manifolds {
+            if !(needs.is_convex && self.pairs[manifold.pair].law.is_some()) {
+                let overlap = -manifold::deepest(&self.now.contacts[manifold.contacts.clone()]).0;
+                let at_start = self.fresh & (overlap - NO_OVERLAP).positive();
+                if needs.is_rigid {
+                    let is_eased =
+                        at_start | manifold.excess.positive() | (overlap - SHALLOW).positive();
+                    manifold.excess = overlap.at_least(0.0).only(is_eased);
+                } else {
+                    manifold.excess = T::select(at_start, overlap, manifold.excess);
+                }
+            }
+        }
     }
 
     #[inline(always)]
@@ -221,24 +259,10 @@ impl<T: Real> Collision<T> {
         }
     }
 
-    #[inline(always)]
-    fn recall_previous(&mut self) {
-        let mut older = &self.previous[..];
-        for contact in &mut self.contacts {
-            while let [old, rest @ ..] = older
-                && old.key <= contact.key
-            {
-                if old.key == contact.key {
-                    (contact.impulse, contact.rebound) = (old.impulse, old.rebound);
-                }
-                older = rest;
-            }
-        }
-    }
-
     /// Keeps this step's contacts for the next.
     #[inline(always)]
     pub fn end_step(&mut self) {
-        std::mem::swap(&mut self.contacts, &mut self.previous);
+        std::mem::swap(&mut self.now, &mut self.last);
+        self.fresh = self.slack.zero().positive();
     }
 }

@@ -1,7 +1,6 @@
 //! Contacts between planes, boxes, capsules and spheres, in all lanes at once.
 //!
-//! Each case tests a few feature points of the second shape against the first, and a feature keeps
-//! its number from step to step, which is what warm starting needs.
+//! Each case tests a few feature points of the second shape against the first.
 
 use super::boxes::{self, Cuboid};
 use super::found::Found;
@@ -51,12 +50,13 @@ impl<'a, T: Real> Placed<'a, T> {
         }
     }
 
-    /// Tests a ball of the other shape against this one, in the lanes that `apply`.
+    /// Tests a ball of the other shape against this one, in the lanes that `apply`. Gives its gap.
     #[inline(always)]
-    fn touch(&self, feature: usize, ball: Ball<T>, applies: T::Mask, found: &mut Found<T>) {
+    fn touch(&self, feature: usize, ball: Ball<T>, applies: T::Mask, found: &mut Found<T>) -> T {
         let (distance, normal) = self.distance_to(ball.centre);
         let gap = distance - self.collider.rounding - ball.radius;
         found.offer(feature, applies, ball.centre - normal * ball.radius, normal * ball.side, gap);
+        gap
     }
 }
 
@@ -99,30 +99,27 @@ pub fn collide<T: Real>(first: &Placed<T>, second: &Placed<T>, found: &mut Found
             let a = Cuboid { frame: &first.world_from_shape, half: a };
             boxes::collide(a, Cuboid { frame: &second.world_from_shape, half: b }, found);
         }
-        (_, Core::Point) => first.touch(0, ball, everywhere, found),
+        (_, Core::Point) => _ = first.touch(0, ball, everywhere, found),
+        (Core::Box(extents), Core::Segment(half)) => {
+            capsule_on_box(first, extents, ball, rotation.z * half, found)
+        }
         (core, Core::Segment(half)) => {
             let tip = rotation.z * half;
             first.touch(0, Ball { centre: origin - tip, ..ball }, everywhere, found);
             first.touch(1, Ball { centre: origin + tip, ..ball }, everywhere, found);
+            let Core::Segment(half) = core else { return true };
             let frame = &first.world_from_shape;
-            let middle = frame.rotation.undo(origin - frame.origin);
-            let along = match core {
-                Core::Box(extents) => nearest_to_box(extents, middle, frame.rotation.undo(tip)),
-                Core::Segment(_) => nearest_to_axis(middle, frame.rotation.undo(tip)),
-                _ => return true,
-            };
+            let along = nearest_to_axis(
+                frame.rotation.undo(origin - frame.origin),
+                frame.rotation.undo(tip),
+            );
             let between_ends = along.abs().below(one - 1e-6);
             first.touch(2, Ball { centre: origin + tip * along, ..ball }, between_ends, found);
-            if let Core::Segment(half) = core {
-                let tip = frame.rotation.z * half;
-                let end = Ball {
-                    centre: frame.origin - tip,
-                    radius: first.collider.rounding,
-                    side: -one,
-                };
-                second.touch(3, end, everywhere, found);
-                second.touch(4, Ball { centre: frame.origin + tip, ..end }, everywhere, found);
-            }
+            let tip = frame.rotation.z * half;
+            let end =
+                Ball { centre: frame.origin - tip, radius: first.collider.rounding, side: -one };
+            second.touch(3, end, everywhere, found);
+            second.touch(4, Ball { centre: frame.origin + tip, ..end }, everywhere, found);
         }
         _ => return false,
     }
@@ -144,6 +141,46 @@ fn box_on_plane<T: Real>(plane: &Placed<T>, cube: &Placed<T>, half: Vec3<T>, fou
             found.add(feature, *origin - diagonal * rise.sign() - normal * rounding, normal, gap);
         }
     }
+}
+
+/// A capsule rests on the two ends of the stretch of it that is over the box, or else on its nearest point.
+#[inline(always)]
+fn capsule_on_box<T: Real>(
+    cube: &Placed<T>,
+    half: Vec3<T>,
+    ball: Ball<T>,
+    tip: Vec3<T>,
+    found: &mut Found<T>,
+) {
+    let frame = &cube.world_from_shape;
+    let (middle, own_tip) =
+        (frame.rotation.undo(ball.centre - frame.origin), frame.rotation.undo(tip));
+    let nearest = nearest_to_box(half, middle, own_tip);
+    let (mut low, mut high) = (-ball.side, ball.side);
+    for axis in 0..3 {
+        let (extent, start, step) =
+            (half.array()[axis], middle.array()[axis], own_tip.array()[axis]);
+        // It leaves the box's breadth only along an axis that it clearly runs along.
+        let runs = (own_tip.taxicab() * 0.05).below(step.abs());
+        let (centre, reach) = (-start / step, extent / step.abs());
+        low = T::select(runs, (centre - reach).clamp(low, nearest), low);
+        high = T::select(runs, (centre + reach).clamp(nearest, high), high);
+    }
+    let at_low = cube.touch(
+        0,
+        Ball { centre: ball.centre + tip * low, ..ball },
+        ball.side.positive(),
+        found,
+    );
+    let at_high = cube.touch(
+        1,
+        Ball { centre: ball.centre + tip * high, ..ball },
+        (high - low - 1e-6).positive(),
+        found,
+    );
+    let centre = ball.centre + tip * nearest;
+    let gap = cube.distance_to(centre).0 - cube.collider.rounding - ball.radius;
+    cube.touch(2, Ball { centre, ..ball }, (gap + 1e-7).below(at_low.min(at_high)), found);
 }
 
 /// Where the vector has no direction, any across the shape's axis will do.

@@ -1,9 +1,8 @@
 //! The collision shapes of some scenes, a lane each.
 
-use parry3d_f64::math::Vector as ParryVector;
-use parry3d_f64::shape::{SharedShape, SupportMap};
 use realgap_model::{Error, Result, Scene, Shape, ShapeId, Vector};
 
+use super::convex::Form;
 use crate::math::{Frame, Vec3};
 use crate::mechanism::Mechanism;
 use crate::real::Real;
@@ -16,7 +15,7 @@ pub enum Core<T> {
     /// Along z, with this half length.
     Segment(T),
     Point,
-    /// Known to parry alone.
+    /// Known only lane by lane.
     Other,
 }
 
@@ -31,22 +30,7 @@ pub struct Collider<T> {
     pub centre: Vec3<T>,
     pub radius: T,
     /// The shape in each world.
-    pub for_parry: Vec<ParryCore>,
-}
-
-/// A core as parry takes it.
-pub enum ParryCore {
-    Shape(SharedShape),
-    Ellipsoid(Ellipsoid),
-}
-
-/// By its radii. parry has none of its own.
-pub struct Ellipsoid(ParryVector);
-
-impl SupportMap for Ellipsoid {
-    fn local_support_point(&self, direction: ParryVector) -> ParryVector {
-        self.0 * (self.0 * direction).normalize_or_zero()
-    }
+    pub forms: Vec<Form>,
 }
 
 /// All colliders, in the order of [`Core`]'s variants, so that a pair needs one case and not two.
@@ -56,9 +40,8 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
     for (body, described) in scenes[0].bodies.iter().enumerate() {
         let link = mechanism.link_of_body[body];
         for (index, collider) in described.colliders.iter().enumerate() {
-            let refuse = |what| Error::Unsupported(format!("{what} on `{}`", described.name));
             if link != 0 && collider.shape == Shape::Plane {
-                return Err(refuse("a moving plane"));
+                return Err(Error::Unsupported(format!("a moving plane on `{}`", described.name)));
             }
             let lanes: Vec<_> = (scenes.iter().zip(&mechanism.link_from_body))
                 .map(|(scene, link_from_body)| {
@@ -69,7 +52,7 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
             let extents = Vec3::gather(zero, &lanes, |(shape, _)| core_and_rounding(shape).0);
             let bounds: Vec<_> =
                 lanes.iter().map(|(s, pose)| (s.bounding_sphere(), pose)).collect();
-            let for_parry: Option<_> = lanes.iter().map(|(shape, _)| for_parry(shape)).collect();
+
             all.push(Collider {
                 id: (body, index),
                 link,
@@ -89,7 +72,7 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
                     pose.transform_point(&(*centre).into()).coords
                 }),
                 radius: zero.gather(&bounds, |((_, radius), _)| *radius),
-                for_parry: for_parry.ok_or_else(|| refuse("a degenerate hull"))?,
+                forms: lanes.iter().map(|(shape, _)| Form::new(shape)).collect(),
             });
         }
     }
@@ -111,25 +94,4 @@ fn core_and_rounding(shape: &Shape) -> (Vector, f64) {
         Shape::Sphere { radius } => (Vector::zeros(), radius),
         _ => (Vector::zeros(), 0.0),
     }
-}
-
-/// The core alone. A cylinder stays along y, as parry has it.
-fn for_parry(shape: &Shape) -> Option<ParryCore> {
-    let core = core_and_rounding(shape).0;
-    let shared = match shape {
-        Shape::Ellipsoid { radii } => {
-            return Some(ParryCore::Ellipsoid(Ellipsoid([radii.x, radii.y, radii.z].into())));
-        }
-        Shape::Plane => Some(SharedShape::halfspace([0.0, 0.0, 1.0].into())),
-        Shape::Box { .. } => Some(SharedShape::cuboid(core.x, core.y, core.z)),
-        Shape::Capsule { .. } | Shape::Sphere { .. } => {
-            Some(SharedShape::segment([0.0, 0.0, -core.z].into(), [0.0, 0.0, core.z].into()))
-        }
-        Shape::Cylinder { half_length, radius } => {
-            Some(SharedShape::cylinder(*half_length, *radius))
-        }
-        Shape::Cone { .. } => None,
-        Shape::Hull(hull) => SharedShape::convex_mesh(hull.parry_vertices(), &hull.triangles),
-    };
-    shared.map(ParryCore::Shape)
 }

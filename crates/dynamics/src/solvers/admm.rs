@@ -75,8 +75,9 @@ impl Admm {
         scratch: &mut Scratch<T>,
         tally: &mut Tally<T>,
     ) {
+        scratch.system.plan(problem);
         let Problem { blocks, segments, free, change, .. } = problem;
-        let Scratch { system, blocks: duals } = scratch;
+        let Scratch { system, blocks: duals, .. } = scratch;
         let zero = tally.iterations.zero();
         let mut penalty = zero.constant(self.penalty);
         // The warm start may already be the answer. If not, its residual gives the first duals.
@@ -88,7 +89,7 @@ impl Admm {
             let miss = project(block, block.impulse - (velocity + shift) * rho.recip(), rho)
                 - block.impulse;
             duals.push([velocity + shift + miss * rho, shift]);
-            residual = (miss.taxicab() * block.mobility()).max(residual);
+            residual = (miss.norm() * block.mobility()).max(residual);
         }
         let mut working = (residual - self.stop.tolerance).positive();
         let mut stale = true;
@@ -98,12 +99,12 @@ impl Admm {
             }
             tally.iterate(working);
             if std::mem::take(&mut stale) {
-                system.set_identity(zero, free.len());
+                system.set_identity(zero);
                 for block in blocks.iter() {
                     let weight = Mat3::diagonal(Vec3::repeat((penalty * block.mobility()).recip()));
                     system.add(&segments[block.segments.clone()], &weight);
                 }
-                system.factor(free.len());
+                system.factor();
             }
             // The coneless impulse is x = λ + (dual − σ)/ρ, with σ taken under x itself.
             system.set_vector(free);
@@ -121,8 +122,8 @@ impl Admm {
                 let impulse = project(block, block.impulse - sigma * rho.recip(), rho);
                 let moved = (impulse - block.impulse) * rho;
                 let new_shift = shift(block, velocity);
-                primal = (sigma + moved - *dual).taxicab().max(primal);
-                drift = (moved.taxicab() + (new_shift.z - old_shift.z).abs()).max(drift);
+                primal = (sigma + moved - *dual).norm().max(primal);
+                drift = (moved.norm() + (new_shift.z - old_shift.z).abs()).max(drift);
                 (*dual, *old_shift) = (sigma + moved, new_shift);
                 block.impulse = Vec3::select(working, impulse, block.impulse);
             }

@@ -12,7 +12,7 @@
 use realgap_model::Binder;
 
 use super::gauss_seidel::{ContactLaw, sliding_after, sweep, within_disc};
-use super::shared::{Stop, Tally, contact_setting};
+use super::shared::{Scratch, Stop, Tally, contact_setting};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
 use crate::real::Real;
@@ -60,9 +60,9 @@ impl Compliant<f64> {
 
 impl<T: Real> Compliant<T> {
     #[inline(always)]
-    pub fn solve(&self, problem: &mut Problem<T>, tally: &mut Tally<T>) {
+    pub fn solve(&self, problem: &mut Problem<T>, scratch: &mut Scratch<T>, tally: &mut Tally<T>) {
         let law = OverStep { law: *self, dt: problem.dt, explicit: problem.explicit };
-        sweep(problem, &law, self.stop, tally);
+        sweep(problem, &law, self.stop, scratch, tally);
     }
 }
 

@@ -152,13 +152,16 @@ impl<T: Real> Convex<T> {
                 break;
             }
             tally.iterate(working);
-            let Problem { blocks, segments, free, .. } = &*problem;
-            scratch.system.set_identity(zero, free.len());
+            if iteration == 0 {
+                scratch.system.plan(problem);
+            }
+            let Problem { blocks, segments, .. } = &*problem;
+            scratch.system.set_identity(zero);
             for (block, [velocity, _]) in blocks.iter().zip(&scratch.blocks) {
                 let response = Self::respond(block, self.softness(block, problem.dt), *velocity);
                 scratch.system.add(&segments[block.segments.clone()], &response.stiffness);
             }
-            scratch.system.factor(free.len());
+            scratch.system.factor();
             scratch.system.solve();
             let length = self.search_line(problem, scratch, working);
             let direction = scratch.system.vector.as_flattened();

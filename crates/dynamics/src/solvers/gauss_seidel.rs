@@ -1,10 +1,16 @@
 //! Nonlinear Gauss–Seidel: each block in turn takes the impulse that its own law asks for, with
 //! all the others held, until no velocity changes by more than the tolerance.
+//!
+//! Plain sweeps pass a load down a stack very slowly. So after the first few, each is followed by a
+//! step along the conjugate direction (Silcowitz-Hansen, Niebe and Erleben 2010).
 
-use super::shared::{Stop, Tally};
+use super::shared::{Scratch, Stop, Tally};
 use crate::math::{Vec3, vec3};
+use crate::mechanism::Chunk;
 use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
+
+const PLAIN_SWEEPS: usize = 8;
 
 /// The law of one contact.
 pub trait ContactLaw<T: Real> {
@@ -42,12 +48,24 @@ pub fn sweep<T: Real>(
     problem: &mut Problem<T>,
     law: &impl ContactLaw<T>,
     stop: Stop,
+    scratch: &mut Scratch<T>,
     tally: &mut Tally<T>,
 ) {
     let Problem { blocks, segments, change, .. } = problem;
     let zero = tally.iterations.zero();
     let mut working = !zero.positive();
-    for _ in 0..stop.iterations {
+    let mut last_square = zero;
+    for iteration in 0..stop.iterations {
+        if iteration >= PLAIN_SWEEPS {
+            last_square = leap(
+                blocks,
+                change,
+                scratch,
+                (iteration > PLAIN_SWEEPS).then_some(last_square),
+                working,
+            );
+        }
+        // The square of the largest change of a velocity.
         let mut largest = zero;
         for block in blocks.iter_mut() {
             let (gap, friction) = match block.law {
@@ -60,7 +78,7 @@ pub fn sweep<T: Real>(
                     let more = (impulse - block.impulse.z).only(working);
                     block.push_row(segments, more, change);
                     block.impulse.z = T::select(working, impulse, block.impulse.z);
-                    largest = (more.abs() * block.mobility()).max(largest);
+                    largest = (more * more * (block.mobility() * block.mobility())).max(largest);
                     continue;
                 }
             };
@@ -69,13 +87,57 @@ pub fn sweep<T: Real>(
             let more = impulse - block.impulse;
             block.push(segments, more, change);
             block.impulse = impulse;
-            largest = (more.taxicab() * block.mobility()).max(largest);
+            largest = (more.dot(more) * (block.mobility() * block.mobility())).max(largest);
         }
         tally.iterate(working);
-        working = working & (largest - stop.tolerance).positive();
+        working = working & (largest - stop.tolerance * stop.tolerance).positive();
         if !T::any(working) {
             return;
         }
     }
     tally.give_up(working);
+}
+
+/// Goes on along the conjugate direction after a sweep, in the `working` lanes. Takes the squared
+/// length of the sweep before, unless it is to begin anew, and gives that of this one.
+#[inline(always)]
+fn leap<T: Real>(
+    blocks: &mut [Block<T>],
+    change: &mut [Chunk<T>],
+    scratch: &mut Scratch<T>,
+    last_square: Option<T>,
+    working: T::Mask,
+) -> T {
+    // For each impulse and each velocity: where the sweep began, and the direction.
+    let (impulses, velocities) = (&mut scratch.blocks, &mut scratch.chunks);
+    let zero = blocks[0].target.zero();
+    let Some(last_square) = last_square else {
+        impulses.clear();
+        velocities.clear();
+        for block in blocks.iter() {
+            impulses.push([block.impulse, Vec3::repeat(zero)]);
+        }
+        for chunk in change.iter() {
+            velocities.push([*chunk, [zero; 6]]);
+        }
+        return zero;
+    };
+    let mut square = zero;
+    for (block, [before, _]) in blocks.iter().zip(impulses.iter()) {
+        square += (block.impulse - *before).dot(block.impulse - *before) * block.mobility();
+    }
+    // A sweep that was longer than the last starts the direction again.
+    let gains = working & square.below(last_square);
+    let share = (square / last_square).only(gains);
+    for (block, [before, direction]) in blocks.iter_mut().zip(impulses) {
+        block.impulse += *direction * share;
+        (*before, *direction) = (block.impulse, (block.impulse - *before).only(gains));
+    }
+    for (chunk, [before, direction]) in change.iter_mut().zip(velocities) {
+        for k in 0..6 {
+            chunk[k] += direction[k] * share;
+            (before[k], direction[k]) = (chunk[k], (chunk[k] - before[k]).only(gains));
+        }
+    }
+    square
 }

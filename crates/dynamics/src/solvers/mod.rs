@@ -3,13 +3,15 @@
 mod admm;
 mod compliant;
 mod convex;
-mod dense;
+mod elimination;
 mod gauss_seidel;
 mod pgs;
 mod shared;
+mod sparse;
 
 use realgap_model::Binder;
 
+use crate::collision::Needs;
 use crate::problem::Problem;
 use crate::real::{Real, on_cpu};
 use admm::Admm;
@@ -93,28 +95,31 @@ impl<T: Real> Solver<T> {
         }
     }
 
-    /// Surfaces that could meet within this time, in s, can already exchange an impulse.
+    /// How it wants its contacts at the step size `dt`.
     #[inline(always)]
-    pub fn lookahead(&self, dt: T) -> T {
-        match self {
-            Self::Convex(convex) => (dt + convex.relaxation) * 1.5,
-            _ => dt * 1.5,
+    pub fn needs(&self, dt: T) -> Needs<T> {
+        let horizon = if let Self::Convex(convex) = self { dt + convex.relaxation } else { dt };
+        Needs {
+            lookahead: horizon * 1.5,
+            is_convex: matches!(self, Self::Convex(_)),
+            is_rigid: matches!(self, Self::Pgs(_) | Self::Admm(_)),
+            even_restarts: matches!(self, Self::Pgs(_)),
         }
     }
 
-    /// Whether its contacts take the softness that a model file gives them.
-    pub fn takes_softness(&self) -> bool {
-        matches!(self, Self::Convex(_))
+    /// Solves a problem of rigid, frictionless contact, whatever this solver's own law.
+    pub fn push_apart(problem: &mut Problem<T>, scratch: &mut Scratch<T>, zero: T) {
+        on_cpu!(zero, Pgs::FOR_OVERLAPS.solve(problem, scratch, &mut Tally::new(zero)));
     }
 
     /// Finds the impulses. On entry u agrees with the warm start.
     pub fn solve(&self, problem: &mut Problem<T>, scratch: &mut Scratch<T>, tally: &mut Tally<T>) {
         let cpu = tally.iterations;
         match self {
-            Self::Pgs(pgs) => on_cpu!(cpu, pgs.solve(problem, tally)),
+            Self::Pgs(pgs) => on_cpu!(cpu, pgs.solve(problem, scratch, tally)),
             Self::Admm(admm) => on_cpu!(cpu, admm.solve(problem, scratch, tally)),
             Self::Convex(convex) => on_cpu!(cpu, convex.solve(problem, scratch, tally)),
-            Self::Compliant(compliant) => on_cpu!(cpu, compliant.solve(problem, tally)),
+            Self::Compliant(compliant) => on_cpu!(cpu, compliant.solve(problem, scratch, tally)),
         }
     }
 }

@@ -10,7 +10,7 @@
 use realgap_model::Binder;
 
 use super::gauss_seidel::{ContactLaw, rigid_normal, sliding_after, sweep, within_disc};
-use super::shared::{Stop, Tally};
+use super::shared::{Scratch, Stop, Tally};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
 use crate::real::Real;
@@ -22,10 +22,13 @@ pub struct Pgs {
 }
 
 impl Pgs {
+    pub const FOR_OVERLAPS: Self =
+        Self { stop: Stop { iterations: 200, tolerance: 1e-6 }, pyramid: false };
+
     pub fn read(binder: &mut Binder) -> Self {
         let cones = [("cone", false), ("pyramid", true)];
         Self {
-            stop: Stop::read(binder, "pgs", 50, 1e-5, "m/s"),
+            stop: Stop::read(binder, "pgs", 200, 1e-5, "m/s"),
             pyramid: binder.choice(
                 "pgs.cone",
                 &cones,
@@ -35,8 +38,13 @@ impl Pgs {
     }
 
     #[inline(always)]
-    pub fn solve<T: Real>(&self, problem: &mut Problem<T>, tally: &mut Tally<T>) {
-        sweep(problem, self, self.stop, tally);
+    pub fn solve<T: Real>(
+        &self,
+        problem: &mut Problem<T>,
+        scratch: &mut Scratch<T>,
+        tally: &mut Tally<T>,
+    ) {
+        sweep(problem, self, self.stop, scratch, tally);
     }
 }
 

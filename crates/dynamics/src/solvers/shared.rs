@@ -2,8 +2,9 @@
 
 use realgap_model::{Binder, Cause, Parameter, Prior};
 
-use super::dense::DenseSystem;
+use super::sparse::SparseSystem;
 use crate::math::Vec3;
+use crate::mechanism::Chunk;
 use crate::problem::Problem;
 use crate::real::Real;
 
@@ -67,20 +68,21 @@ impl<T: Real> Tally<T> {
     }
 }
 
-/// Memory for the solvers that factor a matrix.
+/// A solver's memory.
 pub struct Scratch<T> {
-    pub system: DenseSystem<T>,
-    /// Two vectors for each block.
+    pub system: SparseSystem<T>,
+    /// Two vectors for each block, and two for each chunk of velocities.
     pub blocks: Vec<[Vec3<T>; 2]>,
+    pub chunks: Vec<[Chunk<T>; 2]>,
 }
 
 impl<T: Real> Scratch<T> {
-    /// Room for the `largest` problem, or none if it is not `needed`.
-    pub fn new(needed: bool, largest: &Problem<T>) -> Self {
-        let needed = usize::from(needed);
+    /// Room for the `largest` problem, and for its matrix if the solver `factors` one.
+    pub fn new(factors: bool, largest: &Problem<T>) -> Self {
         Self {
-            system: DenseSystem::with_capacity(needed * largest.free.capacity()),
-            blocks: Vec::with_capacity(needed * largest.blocks.capacity()),
+            system: SparseSystem::with_capacity(usize::from(factors) * largest.free.capacity()),
+            blocks: Vec::with_capacity(largest.blocks.capacity()),
+            chunks: Vec::with_capacity(largest.free.capacity()),
         }
     }
 }

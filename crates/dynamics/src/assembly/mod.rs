@@ -1,21 +1,21 @@
 //! Writes an island's equations as a [`Problem`], and reads its velocities back.
 
+mod contacts;
+
 use crate::cholesky::{backward, factor, forward, triangle};
-use crate::collision::{ContactPoint, Pair};
+
 use crate::joints::{JOINT_ROWS, Row};
-use crate::math::{Mat3, Vec3, vec3};
+use crate::math::{Vec3, vec3};
 use crate::mechanism::{Chunk, Mechanism, Tree};
 use crate::problem::{Block, Constraint, Problem, Segment};
 use crate::real::Real;
-use crate::stage::{RESTITUTION_THRESHOLD, Stage, closing_velocity};
+use crate::stage::Stage;
 
 /// The most rows of a tendon, its limit and its dry friction; and of a loop.
 const TENDON_ROWS: usize = 2;
 const LOOP_ROWS: usize = 6;
 /// A loop gives by this share of its inverse mass, since a flat one has rows that repeat others.
 const LOOP_COMPLIANCE: f64 = 1e-4;
-/// A soft contact that is not yet touching is given this target, in m/s, which no impulse is needed for.
-const OUT_OF_REACH: f64 = -1e9;
 
 /// What a block stands for, and so where its impulse is kept.
 #[derive(Clone, Copy)]
@@ -23,15 +23,17 @@ pub enum Slot {
     /// The row of this number.
     Row(usize),
     /// The contact of this number.
-    Contact(usize),
-    /// Friction against spinning or rolling, whose impulse is not kept.
-    Moment,
+    Contact { manifold: usize, number: usize },
+    /// Friction against turning about one of the moment axes.
+    Moment { manifold: usize, axis: usize },
 }
 
 pub struct Assembly<T> {
     pub problem: Problem<T>,
     /// One for each block.
     pub slots: Vec<Slot>,
+    /// The axis of each row of friction against turning.
+    pub moment_axes: Vec<Vec3<T>>,
     /// L of each tree.
     factors: Vec<T>,
     /// Each tree's first chunk in the problem.
@@ -64,6 +66,7 @@ impl<T: Real> Assembly<T> {
                 change: mechanism.zero_velocities(),
             },
             slots: Vec::with_capacity(blocks),
+            moment_axes: Vec::with_capacity(contact_blocks / 4),
             factors: vec![zero; trees.last().map_or(0, |tree| tree.matrix.end)],
             first_chunks: vec![0; trees.len()],
             jacobian: vec![Vec3::repeat(zero); 6 * widest],
@@ -78,6 +81,7 @@ impl<T: Real> Assembly<T> {
         self.problem.segments.clear();
         self.problem.free.clear();
         self.slots.clear();
+        self.moment_axes.clear();
     }
 
     /// Adds a tree: factors A = M + armature + dt (damping + motor gain), and finds u* = L⁻¹ dt τ.
@@ -253,116 +257,6 @@ impl<T: Real> Assembly<T> {
         self.finish_block(block, Slot::Row(number));
     }
 
-    /// Adds the contact of this number, between trees that have been added. If it `may_be_soft`, it
-    /// takes any softness that its pair has.
-    #[inline(always)]
-    pub fn add_contact(
-        &mut self,
-        stage: &Stage<T>,
-        pair: &Pair<T>,
-        contact: &ContactPoint<T>,
-        number: usize,
-        may_be_soft: bool,
-    ) {
-        let (zero, dt, mut active) = (stage.mechanism.zero, self.problem.dt, contact.active);
-        let law = pair.law.as_deref();
-        let soft = law.filter(|_| may_be_soft);
-        if soft.is_some() {
-            active = active & (contact.gap.below(zero) | contact.rebound.positive());
-            if !T::any(active) {
-                return;
-            }
-        }
-        let Mat3 { x, y, z } = Mat3::around(contact.normal);
-        let axes = Mat3 { x: x.only(active), y: y.only(active), z: z.only(active) };
-        let point = contact.point.only(active);
-        let gap = T::select(active, contact.gap, zero.constant(1.0));
-        let rebound = contact.rebound.only(active);
-        let target = T::select(rebound.positive(), rebound, closing_velocity(gap, dt));
-        let impulse = axes.undo(contact.impulse);
-        let mut block =
-            self.new_block(Constraint::Contact { gap, friction: pair.friction }, target, impulse);
-        block.rebound = rebound;
-        self.add_sides(stage, pair, &axes, Some(point), &mut block);
-        if let Some(scale) = stage.mechanism.impact_friction {
-            let is_impact =
-                (-block.start_velocity.z - RESTITUTION_THRESHOLD).positive() | rebound.positive();
-            block.law = Constraint::Contact {
-                gap,
-                friction: T::select(is_impact, pair.friction * scale, pair.friction),
-            };
-        }
-        if let Some(law) = soft {
-            let [target, compliance, kept] = law.soft.response(gap, block.start_velocity.z, dt);
-            block.target = T::select(active, target, zero.constant(OUT_OF_REACH));
-            block.compliance = [compliance, compliance / law.impedance_ratio];
-            // Along the tangents too, it aims to keep a share of its velocity.
-            let lost = -kept + 1.0;
-            block.start_velocity = block.start_velocity.times(vec3(lost, lost, zero.constant(1.0)));
-        }
-        self.finish_block(block, Slot::Contact(number));
-        let Some(law) = law else { return };
-        // These are limited by the normal impulse of the last step.
-        for (axis, direction) in axes.columns().into_iter().enumerate() {
-            let Some(row) = Row::rubbing(law.turning[axis] * impulse.z) else { continue };
-            let mut block = self.row_block(&row, zero);
-            let about = Mat3 {
-                x: Vec3::repeat(zero),
-                y: Vec3::repeat(zero),
-                z: direction.only(row.active),
-            };
-            self.add_sides(stage, pair, &about, None, &mut block);
-            self.finish_block(block, Slot::Moment);
-        }
-    }
-
-    /// Adds the G of a pair's relative velocity along some axes at a point, or without one, of its spin.
-    #[inline(always)]
-    fn add_sides(
-        &mut self,
-        stage: &Stage<T>,
-        pair: &Pair<T>,
-        axes: &Mat3<T>,
-        point: Option<Vec3<T>>,
-        block: &mut Block<T>,
-    ) {
-        let Stage { mechanism, smooth, .. } = *stage;
-        let velocities = if self.problem.explicit && point.is_some() {
-            &stage.at.velocities
-        } else {
-            stage.start
-        };
-        let trees = [mechanism.links[pair.links[0]].tree, mechanism.links[pair.links[1]].tree];
-        let is_within_tree = trees[0] == trees[1];
-        for (side, index) in trees.into_iter().enumerate() {
-            let Some(index) = index else { continue };
-            let tree = &mechanism.trees[index];
-            let axes = if side == 0 { -*axes } else { *axes };
-            if let (Some(_), Some(point)) = (&tree.lone, point) {
-                let frame = &smooth.links[pair.links[side]].world_from_link;
-                let (arm, slides) = (point - frame.origin, axes.transposed().columns());
-                let jacobian = &mut self.jacobian[..6];
-                for (k, turn) in frame.rotation.columns().iter().enumerate() {
-                    (jacobian[k], jacobian[3 + k]) = (slides[k], axes.undo(turn.cross(arm)));
-                }
-            } else {
-                if side == 0 || !is_within_tree {
-                    self.jacobian.fill(Vec3::repeat(mechanism.zero));
-                }
-                for dof in mechanism.dofs_above(pair.links[side]) {
-                    let effect = match point {
-                        Some(point) => smooth.axes[dof].at(point),
-                        None => smooth.axes[dof].angular,
-                    };
-                    self.jacobian[dof - tree.dofs.start] += axes.undo(effect);
-                }
-            }
-            if side == 1 || !is_within_tree {
-                self.add_segments(mechanism, index, velocities, block);
-            }
-        }
-    }
-
     #[inline(always)]
     fn new_block(&self, law: Constraint<T>, target: T, impulse: Vec3<T>) -> Block<T> {
         let (zero, next) = (target.zero(), self.problem.segments.len());
@@ -416,17 +310,19 @@ impl<T: Real> Assembly<T> {
     #[inline(always)]
     fn finish_block(&mut self, mut block: Block<T>, slot: Slot) {
         block.segments.end = self.problem.segments.len();
-        let mut diagonal = Vec3::repeat(block.target.zero());
+        let (mut diagonal, mut skew) = (Vec3::repeat(block.target.zero()), block.target.zero());
         for segment in &self.problem.segments[block.segments.clone()] {
             for column in &segment.columns {
                 diagonal += column.times(*column);
+                skew += column.x * column.y;
                 block.coupling[0] += column.x * column.z;
                 block.coupling[1] += column.y * column.z;
             }
         }
         // The floor keeps a direction in which nothing can move from dividing by zero.
         block.normal_mobility = (diagonal.z + block.compliance[0]).at_least(1e-12);
-        block.tangent_mobility = diagonal.x.max(diagonal.y).at_least(1e-12);
+        let (mean, uneven) = ((diagonal.x + diagonal.y) * 0.5, (diagonal.x - diagonal.y) * 0.5);
+        block.tangent_mobility = (mean + (uneven * uneven + skew * skew).sqrt()).at_least(1e-12);
         self.problem.blocks.push(block);
         self.slots.push(slot);
     }

@@ -1,0 +1,244 @@
+//! The blocks of contacts, and of friction against spinning and rolling.
+
+use super::{Assembly, Slot};
+use crate::collision::{Collision, ContactPoint, Load, Manifold, Pair, PairTurning, Touches};
+use crate::joints::Row;
+use crate::math::{Mat3, Vec3, vec3};
+use crate::problem::{Block, Constraint};
+use crate::real::Real;
+use crate::stage::{RESTITUTION_THRESHOLD, Stage, closing_velocity};
+
+/// A soft contact that is not yet touching is given this target, in m/s, which no impulse is needed for.
+const OUT_OF_REACH: f64 = -1e9;
+/// Surfaces that turn against each other more slowly than this, in rad/s, are not rolling.
+const STILL: f64 = 1e-4;
+
+/// Which relative motion of a pair a block measures.
+#[derive(Clone, Copy)]
+enum Lever<T> {
+    /// The velocity at a point.
+    At(Vec3<T>),
+    /// The same, but along the tangents that of another point, which is this far from the first.
+    Rubbing(Vec3<T>, Vec3<T>),
+    /// The spin.
+    Turning,
+}
+
+impl<T: Real> Lever<T> {
+    /// What it measures along some axes of a motion with this spin, and this velocity at its point.
+    #[inline(always)]
+    fn measure(&self, axes: &Mat3<T>, spin: Vec3<T>, velocity: Vec3<T>) -> Vec3<T> {
+        match self {
+            Self::At(_) => axes.undo(velocity),
+            Self::Rubbing(_, shift) => {
+                let sliding = axes.undo(velocity + spin.cross(*shift));
+                vec3(sliding.x, sliding.y, axes.z.dot(velocity))
+            }
+            Self::Turning => axes.undo(spin),
+        }
+    }
+}
+
+impl<T: Real> Assembly<T> {
+    /// Adds the manifold of this number, between trees that have been added. If it `may_be_soft`, it
+    /// takes any softness that its pair has.
+    #[inline(always)]
+    pub fn add_manifold(
+        &mut self,
+        stage: &Stage<T>,
+        collision: &Collision<T>,
+        index: usize,
+        may_be_soft: bool,
+    ) {
+        let manifold = &collision.now.manifolds[index];
+        let (pair, contacts) =
+            (&collision.pairs[manifold.pair], &collision.now.contacts[manifold.contacts.clone()]);
+        // Friction against turning goes by the load of the last step.
+        let mut inward = None;
+        if let Some(turning) = &pair.turning {
+            let load = Load::of(contacts);
+            self.add_moments(stage, pair, turning, &load, (index, manifold.moment));
+            if let Some(spread) = turning.spread {
+                let share = spread * (-manifold.even_lever + 1.0);
+                inward = Some((load.centre, share));
+            }
+        }
+        for (number, contact) in manifold.contacts.clone().zip(contacts) {
+            let point = contact.point.only(contact.active);
+            let lever = match inward {
+                None => Lever::At(point),
+                Some((centre, share)) => {
+                    Lever::Rubbing(point, ((centre - point) * share).only(contact.active))
+                }
+            };
+            if let Some(block) =
+                self.contact_block(stage, (pair, manifold), contact, lever, may_be_soft)
+            {
+                self.finish_block(block, Slot::Contact { manifold: index, number });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn contact_block(
+        &mut self,
+        stage: &Stage<T>,
+        (pair, manifold): (&Pair<T>, &Manifold<T>),
+        contact: &ContactPoint<T>,
+        lever: Lever<T>,
+        may_be_soft: bool,
+    ) -> Option<Block<T>> {
+        let (zero, dt, mut active) = (stage.mechanism.zero, self.problem.dt, contact.active);
+        let soft = pair.law.as_deref().filter(|_| may_be_soft);
+        let mut friction = pair.friction;
+        if soft.is_some() {
+            active = active & (contact.gap.below(zero) | contact.rebound.positive());
+            if !T::any(active) {
+                return None;
+            }
+        } else if may_be_soft {
+            friction = friction.only(manifold.engaged);
+        }
+        let Mat3 { x, y, z } = Mat3::around(contact.normal);
+        let axes = Mat3 { x: x.only(active), y: y.only(active), z: z.only(active) };
+        let gap = contact.gap + (-contact.gap).clamp(zero, manifold.excess);
+        let gap = T::select(active, gap, zero.constant(1.0));
+        let rebound = contact.rebound.only(active);
+        let target = T::select(rebound.positive(), rebound, closing_velocity(gap, dt));
+        let mut block = self.new_block(
+            Constraint::Contact { gap, friction },
+            target,
+            axes.undo(contact.impulse),
+        );
+        block.rebound = rebound;
+        self.add_sides(stage, pair, &axes, lever, &mut block);
+        if let Some(scale) = stage.mechanism.impact_friction {
+            let is_impact =
+                (-block.start_velocity.z - RESTITUTION_THRESHOLD).positive() | rebound.positive();
+            let friction = T::select(is_impact, friction * scale, friction);
+            block.law = Constraint::Contact { gap, friction };
+        }
+        if let Some(law) = soft {
+            let [target, compliance, kept] = law.soft.response(gap, block.start_velocity.z, dt);
+            block.target = T::select(active, target, zero.constant(OUT_OF_REACH));
+            block.compliance = [compliance, compliance / law.impedance_ratio];
+            // Along the tangents too, it aims to keep a share of its velocity.
+            let lost = -kept + 1.0;
+            block.start_velocity = block.start_velocity.times(vec3(lost, lost, zero.constant(1.0)));
+        }
+        Some(block)
+    }
+
+    /// Adds a row against spinning and two against rolling, for the manifold of this number and its
+    /// last moment. The first of the two lies along the rolling, or at rest along the moment that
+    /// holds it, so that no direction is special.
+    #[inline(always)]
+    fn add_moments(
+        &mut self,
+        stage: &Stage<T>,
+        pair: &Pair<T>,
+        turning: &PairTurning<T>,
+        load: &Load<T>,
+        (manifold, moment): (usize, Vec3<T>),
+    ) {
+        let (links, normal, zero) = (&stage.smooth.links, load.normal, stage.mechanism.zero);
+        let spin = links[pair.links[1]].velocity.angular - links[pair.links[0]].velocity.angular;
+        let (rolls, held) = (normal.cross(spin), normal.cross(moment));
+        let across = Vec3::select((rolls.taxicab() - STILL).positive(), rolls, held);
+        let length = across.norm();
+        let across = Vec3::select(
+            (length - 1e-30).positive(),
+            across * length.recip(),
+            Mat3::around(normal).x,
+        );
+        let rows = [
+            (normal, turning.spinning),
+            (across.cross(normal), turning.rolling),
+            (across, turning.rolling),
+        ];
+        for (direction, coefficient) in rows {
+            let Some(row) = Row::rubbing(coefficient * load.impulse) else { continue };
+            let mut block = self.row_block(&row, moment.dot(direction).only(row.active));
+            let (none, z) = (Vec3::repeat(zero), direction.only(row.active));
+            self.add_sides(stage, pair, &Mat3 { x: none, y: none, z }, Lever::Turning, &mut block);
+            self.finish_block(block, Slot::Moment { manifold, axis: self.moment_axes.len() });
+            self.moment_axes.push(z);
+        }
+    }
+
+    /// Adds the G of a pair's relative motion along some axes.
+    #[inline(always)]
+    fn add_sides(
+        &mut self,
+        stage: &Stage<T>,
+        pair: &Pair<T>,
+        axes: &Mat3<T>,
+        lever: Lever<T>,
+        block: &mut Block<T>,
+    ) {
+        let Stage { mechanism, smooth, .. } = *stage;
+        let point = match lever {
+            Lever::At(point) | Lever::Rubbing(point, _) => Some(point),
+            Lever::Turning => None,
+        };
+        let velocities = if self.problem.explicit && point.is_some() {
+            &stage.at.velocities
+        } else {
+            stage.start
+        };
+        let trees = [mechanism.links[pair.links[0]].tree, mechanism.links[pair.links[1]].tree];
+        let is_within_tree = trees[0] == trees[1];
+        for (side, index) in trees.into_iter().enumerate() {
+            let Some(index) = index else { continue };
+            let tree = &mechanism.trees[index];
+            let axes = if side == 0 { -*axes } else { *axes };
+            if let (Some(_), Some(point)) = (&tree.lone, point) {
+                let frame = &smooth.links[pair.links[side]].world_from_link;
+                let (arm, slides) = (point - frame.origin, axes.transposed().columns());
+                let jacobian = &mut self.jacobian[..6];
+                for (k, turn) in frame.rotation.columns().into_iter().enumerate() {
+                    (jacobian[k], jacobian[3 + k]) =
+                        (slides[k], lever.measure(&axes, turn, turn.cross(arm)));
+                }
+            } else {
+                if side == 0 || !is_within_tree {
+                    self.jacobian.fill(Vec3::repeat(mechanism.zero));
+                }
+                for dof in mechanism.dofs_above(pair.links[side]) {
+                    let motion = &smooth.axes[dof];
+                    let velocity = motion.at(point.unwrap_or(motion.linear));
+                    self.jacobian[dof - tree.dofs.start] +=
+                        lever.measure(&axes, motion.angular, velocity);
+                }
+            }
+            if side == 1 || !is_within_tree {
+                self.add_segments(mechanism, index, velocities, block);
+            }
+        }
+    }
+
+    /// Turns the solved problem into that of easing bodies out of excess overlaps:
+    /// from rest, with no friction, and closing no gap.
+    #[inline(always)]
+    pub fn ask_for_easing(&mut self, touches: &Touches<T>) {
+        let dt = self.problem.dt;
+        for (slot, block) in self.slots.iter().zip(&mut self.problem.blocks) {
+            let zero = block.target.zero();
+            (block.start_velocity, block.impulse) = (Vec3::repeat(zero), Vec3::repeat(zero));
+            block.target = match (*slot, block.law) {
+                (Slot::Contact { manifold, number }, Constraint::Contact { gap, .. }) => {
+                    let contact = &touches.contacts[number];
+                    block.law = Constraint::Contact { gap, friction: zero };
+                    let parting = touches.manifolds[manifold].easing(dt).min(-contact.gap);
+                    (parting * (1.0 / dt)).only(contact.active & gap.below(zero.constant(1.0)))
+                }
+                (_, Constraint::Joint { lowest, .. }) => {
+                    block.target.min(zero).only(!lowest.below(zero))
+                }
+                _ => zero,
+            };
+        }
+        self.problem.free.fill([self.jacobian[0].x.zero(); 6]);
+        self.problem.apply_impulses();
+    }
+}
