@@ -183,11 +183,10 @@ fn was_loaded<T: Real>(manifold: &Manifold<T>, last: &Touches<T>) -> T::Mask {
     load.positive()
 }
 
-/// Notes the lanes in which each manifold's surfaces touch or are about to.
+/// Engages each manifold in the lanes in which its surfaces touch or are about to.
 #[inline(always)]
-pub fn engage<T: Real>(view: &View<T>, now: &mut Touches<T>, last: &Touches<T>) {
+pub fn engage<T: Real>(view: &View<T>, now: &mut Touches<T>) {
     for manifold in &mut now.manifolds {
-        manifold.engaged = was_loaded(manifold, last);
         if T::any(!manifold.engaged) {
             let contacts = &now.contacts[manifold.contacts.clone()];
             let (foreseen, _) = view.foresee(&view.pairs[manifold.pair], contacts);

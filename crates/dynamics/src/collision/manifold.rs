@@ -27,7 +27,7 @@ pub struct Manifold<T: Real> {
     pub keeps_features: bool,
     /// How far its points could close within the lookahead, in m.
     pub margin: T,
-    /// The lanes in which the surfaces touch or are about to. In the others they merely pass.
+    /// The lanes in which the surfaces have touched or are about to. In the others they merely pass.
     pub engaged: T::Mask,
     /// The part of its overlap from which no force comes, in m. Its bodies are eased out of it.
     pub excess: T,

@@ -192,7 +192,12 @@ impl<T: Real> Collision<T> {
                 if pair.law.is_some() {
                     now.contacts[known..].iter_mut().for_each(|contact| contact.gap -= own_margin);
                 }
-                let (contacts, engaged) = (known..now.contacts.len(), !zero.positive());
+                let (contacts, mut engaged) = (known..now.contacts.len(), zero.positive());
+                if let Some(old) = old.filter(|_| needs.is_convex) {
+                    for contact in &last.contacts[earlier.clone()] {
+                        engaged = engaged | (old.engaged & contact.active);
+                    }
+                }
                 now.manifolds.push(Manifold {
                     pair: index,
                     contacts,
@@ -209,7 +214,7 @@ impl<T: Real> Collision<T> {
         }
         self.ghosts.remove(&view, now, last, convex);
         if needs.is_convex {
-            ghosts::engage(&view, now, last);
+            ghosts::engage(&view, now);
         }
         for manifold in &mut now.manifolds {
             manifold.recall(

@@ -130,6 +130,13 @@ impl Dice {
         Shape::Hull(Arc::new(Hull::of(&points).unwrap()))
     }
 
+    /// A flat box, 8 mm thick, whose corners are up to 0.04 mm off as in a scanned mesh.
+    pub fn rough_pad(&mut self) -> Shape {
+        let mut corners = block(self.vector(0.01, 0.03).xy().push(0.004)).skeleton(0).0;
+        corners.iter_mut().for_each(|own| own.z *= self.between(0.99, 1.0));
+        Shape::Hull(Arc::new(Hull::of(&corners).unwrap()))
+    }
+
     /// A level top at z = 0, of any kind, that reaches at least 0.4 m from the origin.
     pub fn table(&mut self) -> (Shape, Pose) {
         let radius = self.between(0.5, 1.0);

@@ -126,7 +126,8 @@ pub fn turning_and_shifting_the_scene_changes_nothing(dice: &mut Dice, method: M
     moved.throw(body, frame * linear, frame * angular);
     let [plain, other] =
         [&bench, &moved].map(|own| own.run(method).after(150, body).world_from_body);
-    distance(&(frame * plain), &other, bench.radius(body)) / 1e-4
+    // Rounding can move an impact by one step, at up to 0.5 m/s.
+    distance(&(frame * plain), &other, bench.radius(body)) / (0.5 * DT)
 }
 
 /// An upright rod pushes a thin part off centre at 5 cm/s.

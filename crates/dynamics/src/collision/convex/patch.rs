@@ -9,7 +9,7 @@ use parry3d_f64::math::Vector;
 
 use super::outline::{clip, edges, mean_radius};
 use super::separation::Separation;
-use super::solid::{Face, Form, Solid};
+use super::solid::{Face, Form, ROUGH_ANGLE, Solid};
 
 /// The most points of a patch: the furthest in each of eight directions, and the deepest.
 pub const MOST_POINTS: usize = 9;
@@ -62,9 +62,12 @@ impl Patch {
             _ if squareness[0].max(squareness[1]) < ROLLED_OVER => {}
             _ => self.within_face(usize::from(squareness[1] > squareness[0])),
         }
+        // What is level but for the roughness of a mesh touches all over, as the real part does.
+        let roughness = 2.0 * (self.faces[0].roughness + self.faces[1].roughness);
         let (roundings, mut last) = (a.rounding + b.rounding, Vector::INFINITY);
         self.points.retain_mut(|(point, gap)| {
-            (*point, *gap) = (*point - normal * b.rounding, *gap - roundings);
+            *point -= normal * b.rounding;
+            *gap = (*gap - roundings - roughness).max(separation.gap);
             let is_new = *gap < margin && point.distance_squared(last) > SAME_POINT * SAME_POINT;
             last = if is_new { *point } else { last };
             is_new
@@ -110,7 +113,8 @@ impl Patch {
             let [start, end] = self.faces[line].corners[..] else { continue };
             let face = &mut self.faces[1 - line];
             let sideways = up.cross(end - start).normalize_or_zero();
-            if face.corners.len() > 2 && face.normal.dot(sideways).abs() > ROLLED_OVER {
+            let slope = if face.roughness > DEEPER { ROUGH_ANGLE } else { ROLLED_OVER };
+            if face.corners.len() > 2 && face.normal.dot(sideways).abs() > slope {
                 let height = |(a, b): &(Vector, Vector)| a.dot(up).min(b.dot(up));
                 let top = edges(&face.corners).max_by(|a, b| height(a).total_cmp(&height(b)));
                 face.corners.clear();

@@ -14,6 +14,10 @@ const RIM_CORNERS: usize = 32;
 /// Corners of a hull within this share of its radius of one plane make one face. Mesh files round
 /// their numbers, so the triangles of a flat face are seldom in one plane.
 const FLATNESS: f64 = 2e-4;
+/// So do triangles within this angle of each other, in rad, and this share of the radius of one
+/// plane. A mesh that was scanned or thinned out has such rough faces where the real part is flat.
+pub const ROUGH_ANGLE: f64 = 0.015;
+const ROUGH_DEPTH: f64 = 5e-3;
 
 static RIM: LazyLock<[Vector; RIM_CORNERS]> = LazyLock::new(|| {
     std::array::from_fn(|k| {
@@ -38,11 +42,18 @@ pub enum Form {
         radius: f64,
     },
     Ellipsoid(Vector),
-    /// Each plane is a triangle's outward normal and its distance from the origin.
     Hull {
         corners: Vec<Vector>,
-        planes: Vec<(Vector, f64)>,
+        facets: Vec<Facet>,
     },
+}
+
+/// A triangle of a hull.
+pub struct Facet {
+    normal: Vector,
+    /// Of its plane from the origin.
+    offset: f64,
+    corners: [u32; 3],
 }
 
 /// The part of a shape that can lie flat against another: a polygon, a line or a point.
@@ -54,6 +65,8 @@ pub struct Face {
     pub normal: Vector,
     /// Of a line: the radius by which the surface curves away on either side.
     pub bend: f64,
+    /// How far its corners are from one plane, in m.
+    pub roughness: f64,
 }
 
 /// A form in the world.
@@ -84,17 +97,21 @@ impl Form {
 
     fn of_hull(hull: &Hull) -> Self {
         let corners = hull.parry_vertices();
-        let planes = hull.triangles.iter().filter_map(|triangle| {
+        let facets = hull.triangles.iter().filter_map(|triangle| {
             let [a, b, c] = triangle.map(|index| corners[index as usize]);
             let normal = (b - a).cross(c - a).try_normalize()?;
-            Some((normal, normal.dot(a)))
+            Some(Facet { normal, offset: normal.dot(a), corners: *triangle })
         });
-        Self::Hull { planes: planes.collect(), corners }
+        Self::Hull { facets: facets.collect(), corners }
     }
 
     /// The most corners that one of its faces can have.
     pub fn most_corners(&self) -> usize {
-        if let Self::Hull { corners, .. } = self { corners.len() } else { RIM_CORNERS }
+        if let Self::Hull { corners, facets } = self {
+            corners.len() + 3 * facets.len()
+        } else {
+            RIM_CORNERS
+        }
     }
 
     fn support(&self, towards: Vector) -> Vector {
@@ -132,7 +149,36 @@ fn outwards(direction: Vector) -> Vector {
 impl Face {
     pub fn with_capacity(corners: usize) -> Self {
         let corners = Vec::with_capacity(corners);
-        Self { corners, centre: Vector::ZERO, normal: Vector::Z, bend: 0.0 }
+        Self { corners, centre: Vector::ZERO, normal: Vector::Z, bend: 0.0, roughness: 0.0 }
+    }
+
+    /// The facet at `near` that looks most `towards`, with all of the hull that lies in its plane.
+    fn set_facets(
+        &mut self,
+        (corners, facets): (&[Vector], &[Facet]),
+        radius: f64,
+        [towards, near]: [Vector; 2],
+        spare: &mut Vec<Vector>,
+    ) {
+        let (flat, mut best) = (FLATNESS * radius, (f64::MIN, &facets[0]));
+        for facet in facets {
+            let is_near = facet.normal.dot(near) > facet.offset - flat;
+            let fit = facet.normal.dot(towards) + if is_near { 2.0 } else { 0.0 };
+            if fit > best.0 {
+                best = (fit, facet);
+            }
+        }
+        (self.centre, self.normal) = (best.1.normal * best.1.offset, best.1.normal);
+        let depth = |corner: &Vector| best.1.offset - corner.dot(best.1.normal);
+        spare.clear();
+        spare.extend(corners.iter().filter(|own| depth(own) < flat));
+        let level = facets
+            .iter()
+            .filter(|own| own.normal.dot(best.1.normal) > 1.0 - ROUGH_ANGLE * ROUGH_ANGLE / 2.0);
+        let rough = level.flat_map(|own| own.corners).map(|own| corners[own as usize]);
+        spare.extend(rough.filter(|own| (flat..ROUGH_DEPTH * radius).contains(&depth(own))));
+        self.roughness = spare.iter().map(depth).fold(0.0, f64::max);
+        wrap(spare, self.normal, &mut self.corners);
     }
 
     fn set_disc(&mut self, height: f64, radius: f64) {
@@ -169,6 +215,7 @@ impl Solid<'_> {
     pub fn face(&self, direction: Vector, near: Vector, face: &mut Face, spare: &mut Vec<Vector>) {
         let towards = self.rotation.transpose() * direction;
         face.corners.clear();
+        face.roughness = 0.0;
         (face.centre, face.normal, face.bend) = (Vector::ZERO, Vector::Z, self.rounding);
         match *self.form {
             Form::Plane => {}
@@ -199,19 +246,9 @@ impl Solid<'_> {
                     face.bend = radius / 2.0;
                 }
             }
-            Form::Hull { ref corners, ref planes } => {
-                let (near, flat) =
-                    (self.rotation.transpose() * (near - self.origin), FLATNESS * self.radius);
-                let fit = |(normal, offset): &(Vector, f64)| {
-                    normal.dot(towards) + if normal.dot(near) > offset - flat { 2.0 } else { 0.0 }
-                };
-                let fits = planes.iter().map(|plane| (fit(plane), plane));
-                let (_, &(normal, offset)) =
-                    fits.max_by(|a, b| a.0.total_cmp(&b.0)).expect("a hull has faces");
-                (face.centre, face.normal) = (normal * offset, normal);
-                spare.clear();
-                spare.extend(corners.iter().filter(|own| own.dot(normal) > offset - flat));
-                wrap(spare, normal, &mut face.corners);
+            Form::Hull { ref corners, ref facets } => {
+                let near = self.rotation.transpose() * (near - self.origin);
+                face.set_facets((corners, facets), self.radius, [towards, near], spare);
             }
         }
         face.normal = self.rotation * face.normal;
