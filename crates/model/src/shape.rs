@@ -81,6 +81,21 @@ impl Hull {
         self.mass_properties().mass()
     }
 
+    /// The outward normal of each triangle that has an area, its distance from the origin, and its corners.
+    pub fn planes(&self) -> impl Iterator<Item = (Vector, f64, [u32; 3])> {
+        self.triangles.iter().filter_map(|triangle| {
+            let [a, b, c] = triangle.map(|index| self.vertices[index as usize]);
+            let normal = (b - a).cross(&(c - a)).try_normalize(0.0)?;
+            Some((normal, normal.dot(&a), *triangle))
+        })
+    }
+
+    /// Centre and radius of a sphere that holds it.
+    pub fn bounding_sphere(&self) -> (Vector, f64) {
+        let centre = self.vertices.iter().sum::<Vector>() / self.vertices.len() as f64;
+        (centre, self.vertices.iter().map(|v| (v - centre).norm()).fold(0.0, f64::max))
+    }
+
     /// The corners as parry and Rapier take them.
     pub fn parry_vertices(&self) -> Vec<ParryVector> {
         for_parry(&self.vertices)
@@ -212,11 +227,7 @@ impl Shape {
             Self::Cylinder { half_length, radius } | Self::Cone { half_length, radius } => {
                 half_length.hypot(*radius)
             }
-            Self::Hull(hull) => {
-                let centre = hull.vertices.iter().sum::<Vector>() / hull.vertices.len() as f64;
-                let reach = hull.vertices.iter().map(|v| (v - centre).norm());
-                return (centre, reach.fold(0.0, f64::max));
-            }
+            Self::Hull(hull) => return hull.bounding_sphere(),
         };
         (Vector::zeros(), radius)
     }

@@ -130,10 +130,11 @@ impl Dice {
         Shape::Hull(Arc::new(Hull::of(&points).unwrap()))
     }
 
-    /// A flat box, 8 mm thick, whose corners are up to 0.04 mm off as in a scanned mesh.
+    /// A flat box, 8 mm thick, with two corners of each face up to 0.04 mm low as in a scanned mesh.
     pub fn rough_pad(&mut self) -> Shape {
         let mut corners = block(self.vector(0.01, 0.03).xy().push(0.004)).skeleton(0).0;
-        corners.iter_mut().for_each(|own| own.z *= self.between(0.99, 1.0));
+        let low = self.between(0.99, 1.0);
+        corners.iter_mut().filter(|own| own.x * own.y > 0.0).for_each(|own| own.z *= low);
         Shape::Hull(Arc::new(Hull::of(&corners).unwrap()))
     }
 

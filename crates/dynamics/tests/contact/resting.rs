@@ -85,21 +85,21 @@ pub fn a_sufficient_grip_holds(dice: &mut Dice, method: Method) -> f64 {
     let turn = Rotation::from_scaled_axis(Vector::y() * dice.between(-3.0, 3.0)) * turn;
     let (force, size) =
         (dice.between(1.5, 4.0) * mass * GRAVITY / (2.0 * friction), dice.between(0.008, 0.03));
-    let pad = if dice.below(4) == 0 { dice.rough_pad() } else { dice.flat_ended(size, 0.004) };
+    let pad = if dice.below(4) == 0 && !matches!(shape, Shape::Sphere { .. }) {
+        dice.rough_pad()
+    } else {
+        dice.flat_ended(size, 0.004)
+    };
     for side in [-1.0, 1.0] {
         let spot = Vector::y() * side * (reach(&shape, turn, Vector::y() * side) + 0.004);
         let closing = frame * (Vector::y() * -side * 0.05);
         bench.drive(pad.clone(), frame * Pose::from_parts(spot.into(), lying()), closing, force);
     }
     let body = bench.put(shape, mass, frame * turn);
-    // It falls freely while soft or rough pads close on it, and slides as far again before it stops.
-    let roughness =
-        0.004 - reach(&pad, upright, Vector::z()).min(reach(&pad, upright, -Vector::z()));
-    let closing = (sinking(method, force) + roughness) / 0.05 + DT;
-    let allowed = 2.0 * GRAVITY * closing * closing
-        + sinking(method, force)
-        + 2.0 * creep(method) * SECONDS
-        + roughness;
+    // It falls freely while soft pads close on it, and slides as far again before it stops.
+    let closing = sinking(method, force) / 0.05 + DT;
+    let allowed =
+        2.0 * GRAVITY * closing * closing + sinking(method, force) + 2.0 * creep(method) * SECONDS;
     bench.run(method).wander(STEPS, body) / allowed
 }
 

@@ -8,8 +8,9 @@ mod double {
     mod blueprint;
     mod contacts;
     mod convert;
-    mod ellipsoid;
+    mod fresh_manifolds;
     mod joints;
+    mod shapes;
     pub mod simulation;
 }
 
@@ -20,8 +21,9 @@ mod single {
     mod blueprint;
     mod contacts;
     mod convert;
-    mod ellipsoid;
+    mod fresh_manifolds;
     mod joints;
+    mod shapes;
     pub mod simulation;
 }
 

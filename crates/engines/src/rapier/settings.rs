@@ -18,6 +18,17 @@ pub enum Combine {
     Multiply,
 }
 
+/// Where a patch's friction acts, and which way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Friction {
+    /// At each point, against its slip.
+    Aligned,
+    /// At each point, against its slip weighted by its effective mass.
+    Coulomb,
+    /// At the middle, with a separate limit on twisting.
+    Simplified,
+}
+
 /// The chosen settings. [`Settings::read`] gives the meaning and unit of each.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -34,7 +45,7 @@ pub struct Settings {
     pub max_corrective_velocity: f64,
     pub prediction_distance: f64,
     pub recycle_distance: f64,
-    pub simplified_friction: bool,
+    pub friction: Friction,
     pub friction_in_bias_pass: bool,
     pub friction_combine: Combine,
     pub force_based_motors: bool,
@@ -73,7 +84,7 @@ impl Settings {
             max_corrective_velocity: binder.real(real("max_corrective_velocity", 3.0, [0.0, 1000.0], "m/s", "Fastest that an overlap is pushed apart")),
             prediction_distance: binder.real(real("prediction_distance", 0.005, [0.0, 0.5], "m", "Gap within which surfaces count as a contact")),
             recycle_distance: binder.real(real("recycle_distance", 0.0, [0.0, 0.5], "m", "Motion within which contacts are reused, in a scene of one material; 0 is off")),
-            simplified_friction: binder.choice(&name("friction_model"), &[("simplified", true), ("coulomb", false)], "Friction once a patch, or at each point, where it strays from the sliding direction; multibody links always use coulomb"),
+            friction: binder.choice(&name("friction_model"), &[("aligned", Friction::Aligned), ("coulomb", Friction::Coulomb), ("simplified", Friction::Simplified)], "coulomb is friction at each point, which strays from the slip; aligned steers it back; simplified is once a patch, and a pushed part does not turn"),
             friction_in_bias_pass: binder.switch(switch("friction_in_bias_pass", true, "Solve friction before positions move, as well as after")),
             friction_combine: binder.choice(&name("friction_combine"), &[("average", Combine::Average), ("multiply", Combine::Multiply)], "Both surfaces carry the pair's friction: average keeps it, multiply squares it"),
             force_based_motors: binder.choice(&name("motor_model"), &[("force", true), ("acceleration", false)], "What a velocity motor's gain gives for a velocity error"),

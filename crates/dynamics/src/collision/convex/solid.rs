@@ -96,13 +96,12 @@ impl Form {
     }
 
     fn of_hull(hull: &Hull) -> Self {
-        let corners = hull.parry_vertices();
-        let facets = hull.triangles.iter().filter_map(|triangle| {
-            let [a, b, c] = triangle.map(|index| corners[index as usize]);
-            let normal = (b - a).cross(c - a).try_normalize()?;
-            Some(Facet { normal, offset: normal.dot(a), corners: *triangle })
-        });
-        Self::Hull { facets: facets.collect(), corners }
+        let facet = |(normal, offset, corners): (realgap_model::Vector, f64, [u32; 3])| Facet {
+            normal: Vector::from_array(normal.into()),
+            offset,
+            corners,
+        };
+        Self::Hull { corners: hull.parry_vertices(), facets: hull.planes().map(facet).collect() }
     }
 
     /// The most corners that one of its faces can have.

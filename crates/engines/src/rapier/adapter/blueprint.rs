@@ -4,15 +4,16 @@
 //! axes but sits at its centre of mass, as Rapier requires of a multibody's floating root.
 
 use nalgebra::Translation3;
-use realgap_model::{self as model, BodyMotion, Error, JointKind, Result, Scene, Shape};
+use realgap_model::{self as model, BodyMotion, Error, JointKind, Result, Scene};
 
 use super::contacts::{PairRules, margin};
 use super::convert::{pose, real, rotation, vector};
-use super::ellipsoid::Ellipsoid;
+use super::fresh_manifolds::FreshManifolds;
 use super::rapier::prelude::*;
+use super::shapes::shape;
 use crate::World;
 use crate::armature::lumped_inertias;
-use crate::rapier::settings::{Articulation, Settings};
+use crate::rapier::settings::{Articulation, Friction, Settings};
 
 /// Where a body of the scene is found in Rapier.
 #[derive(Clone, Copy)]
@@ -46,7 +47,7 @@ impl Blueprint {
         let scene = world.scene;
         let impulse = settings.articulation == Articulation::Impulse;
         let inertias = if impulse { lumped_inertias(scene)? } else { scene.welded_inertias() };
-        let rules = PairRules::new(scene, settings.friction_combine)?;
+        let rules = PairRules::new(scene, &settings)?;
         let (mut links, mut mounts, mut colliders) = (Vec::new(), Vec::<Mount>::new(), Vec::new());
         for (index, (body, inertia)) in scene.bodies.iter().zip(inertias).enumerate() {
             let mount = if body.joint.kind == JointKind::Fixed {
@@ -81,9 +82,7 @@ impl Blueprint {
                 }
             };
             for (number, collider) in body.colliders.iter().enumerate() {
-                let (shape, shape_from_rapier) = shape(&collider.shape).ok_or_else(|| {
-                    Error::Unsupported(format!("the degenerate hull of `{}`", body.name))
-                })?;
+                let (shape, shape_from_rapier) = shape(&collider.shape);
                 let placed = ColliderBuilder::new(shape)
                     .position(pose(
                         &(mount.link_from_body * collider.body_from_shape * shape_from_rapier),
@@ -101,6 +100,7 @@ impl Blueprint {
     /// A world of bodies and colliders, as yet without joints, and the handle of each link.
     pub fn assemble(&self, motions: &[BodyMotion]) -> (PhysicsWorld, Vec<RigidBodyHandle>) {
         let mut world = PhysicsWorld::new();
+        world.narrow_phase.set_query_dispatcher(FreshManifolds);
         world.gravity = vector(&self.scene.gravity);
         world.integration_parameters = self.integration_parameters();
         let insert = |link: &Link| {
@@ -162,7 +162,7 @@ impl Blueprint {
             contact_recycling: settings.recycle_distance > 0.0,
             normalized_contact_recycle_distance: real(settings.recycle_distance),
             friction_in_bias_pass: settings.friction_in_bias_pass,
-            friction_model: if settings.simplified_friction {
+            friction_model: if settings.friction == Friction::Simplified {
                 FrictionModel::Simplified
             } else {
                 FrictionModel::Coulomb
@@ -178,37 +178,4 @@ impl Mount {
         let parent = body.parent.map_or(world, |parent| mounts[parent]);
         Self { link: parent.link, link_from_body: parent.link_from_body * body.parent_from_body }
     }
-}
-
-/// Rapier's shape, and its pose in the frame of ours.
-fn shape(shape: &Shape) -> Option<(SharedShape, model::Pose)> {
-    // Rapier's cylinder and cone lie along y.
-    let is_along_y = matches!(shape, Shape::Cylinder { .. } | Shape::Cone { .. });
-    let turn = if is_along_y { std::f64::consts::FRAC_PI_2 } else { 0.0 };
-    let shape_from_rapier = model::Pose::rotation(model::Vector::x() * turn);
-    let shared = match *shape {
-        Shape::Plane => SharedShape::halfspace(Vector::Z),
-        Shape::Box { half_extents, rounding } => {
-            let core = vector(&half_extents.add_scalar(-rounding));
-            if rounding > 0.0 {
-                SharedShape::round_cuboid(core.x, core.y, core.z, real(rounding))
-            } else {
-                SharedShape::cuboid(core.x, core.y, core.z)
-            }
-        }
-        Shape::Ellipsoid { radii } => SharedShape::new(Ellipsoid(vector(&radii))),
-        Shape::Sphere { radius } => SharedShape::ball(real(radius)),
-        Shape::Capsule { half_length, radius } => {
-            SharedShape::capsule_z(real(half_length), real(radius))
-        }
-        Shape::Cylinder { half_length, radius } => {
-            SharedShape::cylinder(real(half_length), real(radius))
-        }
-        Shape::Cone { half_length, radius } => SharedShape::cone(real(half_length), real(radius)),
-        Shape::Hull(ref hull) => {
-            let corners: Vec<_> = hull.vertices.iter().map(vector).collect();
-            SharedShape::convex_mesh(corners, &hull.triangles)?
-        }
-    };
-    Some((shared, shape_from_rapier))
 }

@@ -5,7 +5,7 @@ use realgap_model::{self as model, Error, Material, Result, Scene, ShapePair};
 use super::convert::{model_real, model_vector, real};
 use super::rapier::prelude::*;
 use super::rapier::utils::OrthonormalBasis;
-use crate::rapier::settings::Combine;
+use crate::rapier::settings::{Combine, Friction, Settings};
 use realgap_model::{jointed_parts, touching_parts};
 
 /// Gives Rapier, whose materials belong to colliders, the scene's rules for pairs of parts.
@@ -19,6 +19,8 @@ pub struct PairRules {
     jointed_parts: Vec<usize>,
     /// Whether shapes of one part touch, so that every pair goes through the hooks.
     is_by_shape: bool,
+    /// If friction is aligned, whether each body is fixed or on no joint.
+    aligned: Option<Vec<bool>>,
 }
 
 /// How far a shape's own law lets contact begin from it, in m.
@@ -30,7 +32,7 @@ pub fn margin(collider: &model::Collider) -> f64 {
 pub struct Hooks<'a>(pub &'a Scene, pub &'a PairRules);
 
 impl PairRules {
-    pub fn new(scene: &Scene, combine: Combine) -> Result<Self> {
+    pub fn new(scene: &Scene, settings: &Settings) -> Result<Self> {
         for (shapes, law) in &scene.shape_pairs {
             if law.margin
                 != shapes
@@ -49,7 +51,8 @@ impl PairRules {
             is_by_shape,
             only_material: (!is_by_shape && materials.all(|material| material == first))
                 .then_some(first),
-            combine: match combine {
+            aligned: (settings.friction == Friction::Aligned).then(|| loose_bodies(scene)),
+            combine: match settings.friction_combine {
                 Combine::Average => CoefficientCombineRule::Average,
                 Combine::Multiply => CoefficientCombineRule::Multiply,
             },
@@ -60,7 +63,10 @@ impl PairRules {
     /// Gives a collider of `part` its material, collision group and hooks.
     pub fn apply(&self, collider: ColliderBuilder, part: usize) -> ColliderBuilder {
         let mut hooks = ActiveHooks::empty();
-        hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, self.only_material.is_none());
+        hooks.set(
+            ActiveHooks::MODIFY_SOLVER_CONTACTS,
+            self.only_material.is_none() || self.aligned.is_some(),
+        );
         let mut groups = InteractionGroups::all();
         if self.is_by_shape {
             hooks |= ActiveHooks::FILTER_CONTACT_PAIRS;
@@ -96,6 +102,12 @@ impl PhysicsHooks for Hooks<'_> {
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
+        if let Some(is_loose) = &self.1.aligned {
+            align_friction(is_loose, pair);
+        }
+        if self.1.only_material.is_some() {
+            return;
+        }
         let Some(ShapePair { material, .. }) =
             self.pair(pair.colliders, [pair.collider1, pair.collider2])
         else {
@@ -105,6 +117,62 @@ impl PhysicsHooks for Hooks<'_> {
         if let Some(manifold) = pair.rigid_mut() {
             *manifold.friction = CoefficientCombineRule::combine(friction, friction, rule, rule);
             *manifold.restitution = real(material.restitution);
+        }
+    }
+}
+
+/// For each body, whether it is fixed or its tree has no joint but a free one.
+fn loose_bodies(scene: &Scene) -> Vec<bool> {
+    let roots = Vec::from_iter((0..scene.bodies.len()).map(|body| scene.moving_root(body)));
+    let has_joint = |own: &(&model::Body, _)| (1..6).contains(&own.0.joint.kind.freedoms());
+    let jointed =
+        Vec::from_iter(scene.bodies.iter().zip(&roots).filter(has_joint).map(|own| own.1));
+    roots.iter().map(|root| !jointed.contains(&root)).collect()
+}
+
+/// Steers the friction of sliding points against their slip v.
+///
+/// Rapier turns it against K⁻¹ v, where K is the point's inverse mass along the two tangents. At the
+/// corner of a box that is 27° off, and a tenth of the friction is lost. So each point is given a
+/// conveyor's velocity that makes it see K v / k, with k the mean of K's diagonal.
+fn align_friction(is_loose: &[bool], pair: &mut ContactModificationContext) {
+    let (handles, bodies) = ([pair.rigid_body1, pair.rigid_body2], pair.bodies);
+
+    // The links of a multibody have another solver.
+    if !bodies_of(pair.colliders, [pair.collider1, pair.collider2])
+        .into_iter()
+        .all(|body| is_loose[body])
+    {
+        return;
+    }
+    let Some(patch) = pair.rigid_mut() else { return };
+    let normal = *patch.normal;
+    let (u, w) = normal.any_orthonormal_pair();
+    for contact in patch.solver_contacts.iter_mut() {
+        let sides = handles
+            .iter()
+            .zip([1.0, -1.0])
+            .filter_map(|(own, sign)| Some((&bodies[(*own)?], sign)));
+        let velocity: Vector =
+            sides.clone().map(|(body, sign)| body.velocity_at_point(contact.anchor1) * sign).sum();
+        let respond = |push: Vector| {
+            let of_body = |(body, _): (&RigidBody, Real)| {
+                let mass = body.mass_properties();
+                let arm = contact.anchor1 - mass.world_com;
+                mass.effective_inv_mass * push
+                    + mass.effective_world_inv_inertia.mul_vec(arm.cross(push)).cross(arm)
+            };
+            sides.clone().map(of_body).sum::<Vector>().reject_from_normalized(normal)
+        };
+        let (slip, mean) = (
+            velocity.reject_from_normalized(normal),
+            (respond(u).dot(u) + respond(w).dot(w)) / 2.0,
+        );
+        // A point that may stop within the step must be left to stop.
+        let last = &patch.manifold.points[(contact.contact_id[0] & !NEW_CONTACT_BIT) as usize].data;
+        let braking = *patch.friction * (last.impulse * mean + velocity.dot(normal).abs());
+        if slip.length() > braking {
+            contact.tangent_velocity = respond(slip) / mean - slip;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Joints with their motors, as multibody joints or as impulse joints.
 
+use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
 use realgap_model::{self as model, Drive, Feedback, JointKind, JointState, State};
@@ -48,6 +49,7 @@ pub fn connect(
 ) -> Vec<Option<Joint>> {
     let Blueprint { scene, settings, mounts, .. } = blueprint;
     let mut joints: Vec<Option<Joint>> = scene.bodies.iter().map(|_| None).collect();
+    let mut roots = BTreeMap::new();
     for (link, &child) in blueprint.links.iter().zip(links) {
         let body = &scene.bodies[link.body];
         let (direction, axis, locked) = match body.joint.kind {
@@ -63,10 +65,14 @@ pub fn connect(
             _ => continue,
         };
         let anchor = Mount::of_joint(body, mounts);
-        // Each tree has its own fixed root, so that separate robots do not share a mass matrix.
-        let parent = anchor
-            .link
-            .map_or_else(|| world.insert_body(RigidBodyBuilder::fixed()), |link| links[link]);
+        // Each part has its own fixed root, so that separate robots do not share a mass matrix, while
+        // the fingers on a fixed palm can mimic each other.
+        let parent = match anchor.link {
+            Some(link) => links[link],
+            None => *roots
+                .entry(body.part)
+                .or_insert_with(|| world.insert_body(RigidBodyBuilder::fixed())),
+        };
         let body_from_joint =
             Pose::from_rotation(Rotation::from_rotation_arc(Vector::X, vector(&direction)));
         let mut data = GenericJointBuilder::new(locked)
