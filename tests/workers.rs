@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Lab, find};
+use common::{Lab, assert_has, find};
 
 #[test]
 fn without_python_the_list_and_the_error_give_the_same_advice() {
@@ -59,15 +59,17 @@ fn a_worker_that_crashes_gets_a_row_and_the_other_engines_keep_theirs() {
 }
 
 #[test]
-#[ignore = "needs Python with mujoco and pybullet"]
-fn mujoco_and_pybullet_conform_and_agree_with_rapier_in_free_motion() {
+#[ignore = "needs the Python engines"]
+fn the_python_engines_conform_and_agree_with_rapier_in_free_motion() {
     let lab = Lab::new();
     lab.ok("conform mujoco");
     lab.ok("conform pybullet");
-    let summary = lab
-        .summary("run single-joint two-joint cube-push -e rapier,mujoco,pybullet --params nominal");
+    lab.ok("conform drake");
+    let summary = lab.summary(
+        "run single-joint two-joint cube-push -e rapier,mujoco,pybullet,drake --params nominal",
+    );
     assert!(summary.iter().all(|line| line["status"] == "ok"));
-    for engine in ["mujoco", "pybullet"] {
+    for engine in ["mujoco", "pybullet", "drake"] {
         let path = |engine| format!("out/trajectories/two-joint_{engine}_nominal_wrist.tum");
         assert!(lab.furthest_apart(&path("rapier"), &path(engine)) < 1e-3);
         assert!(
@@ -75,4 +77,54 @@ fn mujoco_and_pybullet_conform_and_agree_with_rapier_in_free_motion() {
         );
     }
     assert_eq!(std::fs::read_dir(lab.path("")).unwrap().count(), 1, "a worker left a file behind");
+}
+
+/// The note of each engine's row, for an object `thing` over a fixed `table`.
+fn notes<const N: usize>(table: &str, thing: &str, engines: [&str; N]) -> [String; N] {
+    let lab = Lab::new();
+    lab.write(
+        "s.toml",
+        format!(
+            "duration = 3\n[[object]]\nname = 'table'\nfixed = true\n{table}\n\
+             [[object]]\nname = 'thing'\nmass = 0.1\n{thing}\n[[track]]\nname = 'thing'\n"
+        ),
+    );
+    let summary = lab.summary(&format!("run s.toml -e {}", engines.join(",")));
+    engines.map(|engine| find(&summary, &[engine, "ok"])["note"].clone())
+}
+
+#[test]
+#[ignore = "needs the Python engines"]
+fn a_card_that_falls_through_a_shelf_is_noted_but_not_one_that_falls_past_it() {
+    let card = |x| format!("shape.box = [0.085, 0.054, 0.0008]\nposition = [{x}, 0, 0.5]");
+    let (shelf, engines) = ("shape.box = [1, 1, 0.001]", ["mujoco", "pybullet", "drake"]);
+    for note in notes(shelf, &card(0.0), engines) {
+        assert_has(&note, &["`thing` passes through `table`", "1.0 mm thick", "3.1 m/s"]);
+    }
+    assert_eq!(notes(shelf, &card(0.6), engines), [""; 3]);
+    assert_eq!(notes("shape.box = [1, 1, 0.1]", &card(0.0), engines), [""; 3]);
+}
+
+#[test]
+#[ignore = "needs the Python engines"]
+fn a_rolling_cylinder_is_noted_in_the_engines_that_get_it_wrong() {
+    let cylinder = "shape.cylinder = { radius = 0.0375, length = 0.15 }\nposition = [0, 0, 0.0375]\n\
+        rpy_degrees = [90, 0, 0]\nvelocity = [0.06, 0, 0]\nangular_velocity = [0, 1.6, 0]";
+    let [mujoco, pybullet, drake] =
+        notes("shape = 'plane'", cylinder, ["mujoco", "pybullet", "drake"]);
+    assert_eq!(mujoco, "");
+    assert_has(&pybullet, &["`thing` rolls", "speeds it up"]);
+    assert_has(&drake, &["`thing` rolls", "slows it down"]);
+}
+
+#[test]
+#[ignore = "needs the Python engines"]
+fn energy_that_a_tumbling_box_gains_is_noted() {
+    let tumbling = |spin| {
+        format!(
+            "shape.box = [0.1, 0.05, 0.02]\nposition = [0, 0, 0.06]\nangular_velocity = [{spin}, {spin}, {spin}]\n[parameters]\ngravity.strength = 0"
+        )
+    };
+    assert_has(&notes("shape = 'plane'", &tumbling(20), ["drake"])[0], &["comes from nowhere"]);
+    assert_eq!(notes("shape = 'plane'", &tumbling(1), ["drake"]), [""]);
 }

@@ -3,7 +3,7 @@
 use crate::common::{Lab, assert_has, find, number, shared};
 use crate::rms;
 
-const ENGINES: [&str; 9] = [
+const ENGINES: [&str; 10] = [
     "pgs",
     "admm",
     "convex",
@@ -13,6 +13,7 @@ const ENGINES: [&str; 9] = [
     "rapier-impulse",
     "mujoco",
     "pybullet",
+    "drake",
 ];
 
 /// The error of `pgs` on the held-out runs. Every other engine is within 1% of it, or is one of
@@ -41,7 +42,7 @@ fn the_kuka_needs_its_measured_torque_to_within_a_newton_metre() {
 #[test]
 #[ignore = "needs ../shared and Python"]
 fn the_pendulum_follows_its_recordings_with_the_authors_values() {
-    let refusing = [("rapier-impulse", "armature"), ("pybullet", "armature")];
+    let refusing = [("rapier-impulse", "armature")];
     assert!(agreed_error("double-pendulum", "rms", &refusing) < 0.055);
 }
 

@@ -201,9 +201,9 @@ fn springs_welds_and_self_collision_hold_in_this_process() {
 }
 
 #[test]
-#[ignore = "needs Python with MuJoCo and PyBullet"]
+#[ignore = "needs the Python engines"]
 fn springs_welds_and_self_collision_hold_in_the_python_engines() {
-    SHARED_LAWS.iter().for_each(|law| law(&["mujoco", "pybullet"]));
+    SHARED_LAWS.iter().for_each(|law| law(&["mujoco", "pybullet", "drake"]));
 }
 
 fn on_floor(floor: &str, geom: &str, velocity: &str) -> Experiment {

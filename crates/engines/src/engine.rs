@@ -1,6 +1,8 @@
 //! The contract between the rollout loop and a physics engine.
 
-use realgap_model::{Contact, Error, Feature, Parameter, Pose, Result, Scene, State, Values};
+use realgap_model::{
+    Contact, Error, Feature, Parameter, Pose, Result, Scene, Shape, State, Values,
+};
 
 /// One world to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -87,9 +89,9 @@ pub trait Engine: Send + Sync {
         false
     }
 
-    /// What it gets wrong about a cylinder, a capsule or a cone that rolls, for the note of a row in
-    /// which one does.
-    fn rolling_fault(&self) -> Option<&str> {
+    /// What it gets wrong about this shape when it rolls about its z axis, for the note of a row in
+    /// which it does.
+    fn rolling_fault(&self, _shape: &Shape) -> Option<&str> {
         None
     }
 

@@ -128,6 +128,22 @@ fn world_stays_lost_though_its_worker_would_carry_on() {
     assert_eq!(run.simulation.stats(0).inside_seconds, Some(0.5));
 }
 
+/// One worker waits and claims a second's work. The other works, in a child process, and claims none.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_workers_cost_is_its_processor_time() {
+    let cost = |work: &str, claimed: f64| {
+        let (greeting, ready) = (frame("DONE", GREETING.as_bytes()), done(&[]).repeat(2));
+        let answer = done(&[claimed, 0.0, 0.0]);
+        let engine =
+            script(&format!("({greeting}{ready}sleep 0.3; {work}; {answer}cat > /dev/null); true"));
+        spin_wheel(&engine).unwrap().simulation.worker_seconds().unwrap()
+    };
+    let waiting = cost("sleep 0.5", 1.0);
+    let working = cost("i=0; while [ $i -lt 300000 ]; do i=$((i + 1)); done", 0.0);
+    assert!(waiting < 0.1 && working > 0.05, "{waiting}, {working}");
+}
+
 #[test]
 fn workers_start_when_needed_are_reused_and_are_replaced_after_failing() {
     let starts = tempfile::NamedTempFile::new().unwrap();

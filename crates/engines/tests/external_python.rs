@@ -1,4 +1,4 @@
-//! The real MuJoCo and PyBullet, through their workers, against closed forms.
+//! The real MuJoCo, PyBullet and Drake, through their workers, against closed forms.
 
 mod common;
 
@@ -8,8 +8,13 @@ use common::*;
 use realgap_engines::{Engine, WorkerEngine, World, rapier_engines};
 use realgap_model::{Domain, Error, JointKind, JointState, Material, Scene, Value, Values, Vector};
 
-static ENGINES: LazyLock<[WorkerEngine; 2]> =
-    LazyLock::new(|| [WorkerEngine::mujoco(python()), WorkerEngine::pybullet(python())]);
+static ENGINES: LazyLock<[WorkerEngine; 3]> = LazyLock::new(|| {
+    [
+        WorkerEngine::mujoco(python()),
+        WorkerEngine::pybullet(python()),
+        WorkerEngine::drake(python()),
+    ]
+});
 
 fn mujoco() -> &'static dyn Engine {
     &ENGINES[0]
@@ -17,6 +22,10 @@ fn mujoco() -> &'static dyn Engine {
 
 fn pybullet() -> &'static dyn Engine {
     &ENGINES[1]
+}
+
+fn drake() -> &'static dyn Engine {
+    &ENGINES[2]
 }
 
 fn refusal(engine: &dyn Engine, scene: &Scene) -> String {
@@ -41,6 +50,12 @@ macro_rules! laws {
             #[ignore = "needs Python with pybullet"]
             fn in_pybullet() {
                 laws::$law(pybullet(), $($argument),*);
+            }
+
+            #[test]
+            #[ignore = "needs Python with drake"]
+            fn in_drake() {
+                laws::$law(drake(), $($argument),*);
             }
         }
     )*};
@@ -67,7 +82,7 @@ laws! {
 
 /// The engines' own masses, inertias and poses, at scattered joint positions, are the scene's.
 fn assert_read_back_matches(mut scene: Scene) {
-    // PyBullet would hold it in the links' inertia.
+    // PyBullet would hold some of it in the links' inertia.
     scene.bodies.iter_mut().for_each(|body| body.joint.armature = 0.0);
     let world = World { scene: &scene, dt: DT, values: &Values::new(), tracked: &[] };
     for (engine, draw) in ENGINES.iter().flat_map(|engine| (1..4).map(move |draw| (engine, draw))) {
@@ -97,13 +112,13 @@ fn assert_read_back_matches(mut scene: Scene) {
 }
 
 #[test]
-#[ignore = "needs Python with mujoco and pybullet"]
+#[ignore = "needs the Python engines"]
 fn masses_inertias_and_poses_read_back_as_the_scenes() {
     assert_read_back_matches(mico_and_cube());
 }
 
 #[test]
-#[ignore = "needs Python with mujoco and pybullet, and ../shared"]
+#[ignore = "needs the Python engines, and ../shared"]
 fn ur5_and_panda_read_back_and_move_as_in_rapier() {
     for path in [
         "ur5/example-robot-data/robots/ur_description/urdf/ur5_robot.urdf",
@@ -114,7 +129,7 @@ fn ur5_and_panda_read_back_and_move_as_in_rapier() {
         for max_effort in [2000.0, 150.0] {
             scene.motors.iter_mut().for_each(|motor| motor.max_effort = max_effort);
             let rapier = laws::wave(rapier_engines()[0].as_ref(), &scene);
-            for engine in [mujoco(), pybullet()] {
+            for engine in [mujoco(), pybullet(), drake()] {
                 let apart = laws::wave(engine, &scene)
                     .into_iter()
                     .zip(&rapier)
@@ -126,11 +141,12 @@ fn ur5_and_panda_read_back_and_move_as_in_rapier() {
 }
 
 #[test]
-#[ignore = "needs Python with mujoco and pybullet"]
-fn pybullet_bounces_and_mujoco_says_what_to_set_instead() {
+#[ignore = "needs the Python engines"]
+fn pybullet_bounces_and_the_others_say_what_to_set_instead() {
     // Pushing out the overlap adds up to contact_erp, 0.08, to the coefficient of 0.6.
     laws::ball_rebounds_by_its_restitution(pybullet(), (0.68 * 0.68 - 0.6 * 0.6) * 0.2);
     assert!(refusal(mujoco(), &on_floor(cube(), HALF, 0.5, 0.1)).contains("damping ratio"));
+    assert!(refusal(drake(), &on_floor(cube(), HALF, 0.5, 0.1)).contains("drake.dissipation"));
 }
 
 #[test]

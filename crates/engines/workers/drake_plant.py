@@ -44,6 +44,33 @@ def spatial_inertia(link: Json) -> tree.SpatialInertia:
     return tree.SpatialInertia(mass, centre, about_origin, skip_validity_check=True)
 
 
+class Motor:
+    """A motor as an actuator that exerts feedforward + p (q* - q) + d (v* - v), within its limit.
+
+    Drake takes q at the end of a step and our servo at its start, which adds p dt of damping. The
+    stiffness for which a servo has too little damping to make up for that is applied explicitly.
+    """
+
+    def __init__(self, spec: Json, dt: float) -> None:
+        stiffness, damping = spec.get("servo", (0.0, 0.0))
+        self.body, self.limit = spec["body"], spec["max_effort"]
+        self.is_by_velocity = spec["drive"] == "velocity"
+        self.p = min(stiffness, damping / dt)
+        self.d = RIGID_GAIN if self.is_by_velocity else max(0.0, damping - self.p * dt)
+        self.explicit_stiffness = stiffness - self.p
+
+    def inputs(self, command: float, position: float) -> tuple[float, float, float]:
+        """Feedforward, q* and v*. A target stays right also if SAP lowers a servo's gains."""
+        if self.is_by_velocity:
+            return 0.0, 0.0, command
+        effort = command - self.explicit_stiffness * position
+        if self.p:
+            return 0.0, effort / self.p, 0.0
+        if self.d:
+            return 0.0, 0.0, effort / self.d
+        return max(-self.limit, min(self.limit, effort)), 0.0, 0.0
+
+
 class Model:
     """The finished diagram. Its first actuators are the scene's motors, in order."""
 
@@ -73,8 +100,9 @@ class Model:
             links[link["body"]] = link
             self.add_link(self.bodies[parent.get("body")], link)
         self.links = dict(sorted(links.items()))
-        # For each motor, the stiffness of its servo that its actuator does not apply.
-        self.explicit_stiffness = np.array([self.add_motor(own) for own in request["motors"]])
+        # The actuator on each body's joint that was added last.
+        self.actuators: dict[int, Any] = {}
+        self.motors = [self.add_motor(motor) for motor in request["motors"]]
         for body in self.joints:
             self.add_transmission(body, self.links[body]["joint"])
         for loop in request["loops"]:
@@ -103,31 +131,25 @@ class Model:
         if stiffness:
             plant.AddForceElement(make_spring(self.joints[number], rest, stiffness))
 
-    def add_actuator(self, body: int, limit: float, p: float = 0.0, d: float = 0.0) -> Any:
+    def add_actuator(self, body: int, limit: float, p: float = 0.0, d: float = 0.0) -> None:
         name = f"actuator_{self.plant.num_actuators()}"
         actuator = self.plant.AddJointActuator(name, self.joints[body], max(limit, MIN_EFFORT))
         actuator.set_controller_gains(tree.PdControllerGains(p=p, d=d))
-        return actuator
+        self.actuators[body] = actuator
 
-    def add_motor(self, motor: Json) -> float:
-        """Our servo takes q at the start of a step and Drake's at its end, which adds k dt of damping.
-
-        Gives the stiffness for which the servo has too little damping to make up for that.
-        """
-        stiffness, damping = motor.get("servo", (0.0, 0.0))
-        if motor["drive"] == "velocity":
-            damping = RIGID_GAIN
-        implicit = min(stiffness, damping / self.dt)
-        damping = max(0.0, damping - implicit * self.dt)
-        self.add_actuator(motor["body"], motor["max_effort"], implicit, damping)
-        return float(stiffness - implicit)
+    def add_motor(self, spec: Json) -> Motor:
+        motor = Motor(spec, self.dt)
+        self.add_actuator(spec["body"], motor.limit, motor.p, motor.d)
+        return motor
 
     def add_transmission(self, body: int, joint: Json) -> None:
         """Drake has armature only in an actuator, and dry friction only as one that holds still."""
-        if joint["armature"] or joint["friction"]:
-            gain = RIGID_GAIN if joint["friction"] else 0.0
-            actuator = self.add_actuator(body, joint["friction"], d=gain)
-            actuator.set_default_rotor_inertia(joint["armature"])
+        if joint["friction"]:
+            self.add_actuator(body, joint["friction"], d=RIGID_GAIN)
+        if joint["armature"]:
+            if body not in self.actuators:
+                self.add_actuator(body, 0.0)
+            self.actuators[body].set_default_rotor_inertia(joint["armature"])
         if mimic := joint["mimic"]:
             pair = self.joints[body], self.joints[mimic["leader"]]
             self.plant.AddCouplerConstraint(*pair, mimic["multiplier"], mimic["offset"])

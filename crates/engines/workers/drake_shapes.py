@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from itertools import combinations_with_replacement, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from links import Json, Numbers, core_corners
+from links import ORIGIN, Json, Numbers, compose, core_corners
 from pydrake import geometry
 from pydrake.common.eigen_geometry import Quaternion
 from pydrake.math import RigidTransform
@@ -16,6 +16,11 @@ from pydrake.multibody.plant import CoulombFriction
 
 # A rounded corner is a hull with this many facets along each of its arcs.
 ARC_FACETS = 4
+# A body is thin if it would go further than its thickness in a step at this speed, in m/s.
+MAX_SPEED = 10.0
+# The depth at which the pressure of a compliant plane is the modulus, in m.
+SLAB = 0.05
+SMOOTH = ("sphere", "capsule", "ellipsoid")
 
 
 def transform(pose: Numbers) -> RigidTransform:
@@ -49,10 +54,19 @@ def create_shape(shape: Json) -> geometry.Shape:
     return geometry.Convex(corners.T, kind)
 
 
+def thickness(shape: Json) -> float:
+    """Of a box, a cylinder or a hull, along the axis on which it is thinnest, in m."""
+    if shape["kind"] == "hull":
+        corners = np.array(shape["vertices"])
+        axes = np.linalg.eigh(np.cov(corners.T))[1]
+        return float(np.ptp(corners @ axes, axis=0).min())
+    return 2.0 * float(min(shape.get("half_extents") or (shape["half_length"], shape["radius"])))
+
+
 def contact_properties(
-    shape: Json, friction: float, settings: Json
+    shape: Json, is_rigid: bool, friction: float, settings: Json
 ) -> geometry.ProximityProperties:
-    """A plane is rigid. A sphere or an ellipsoid touches at one point, so that it rolls smoothly."""
+    """A smooth shape touches at a point, since a mesh of it would not roll smoothly."""
     properties = geometry.ProximityProperties()
     geometry.AddContactMaterial(
         properties,
@@ -62,47 +76,75 @@ def contact_properties(
         friction=CoulombFriction(friction, friction),
     )
     properties.AddProperty("material", "relaxation_time", settings["relaxation_time"] / 2)
-    if settings["contact"] == "point" or shape["kind"] in ("sphere", "ellipsoid"):
+    if settings["contact"] == "point" or shape["kind"] in SMOOTH:
         return properties
-    if shape["kind"] == "plane":
-        geometry.AddRigidHydroelasticProperties(properties)
+    edge = 2 * math.pi * shape.get("radius", 1.0) / settings["rim_points"]
+    if is_rigid:
+        geometry.AddRigidHydroelasticProperties(edge, properties)
+    elif shape["kind"] == "plane":
+        geometry.AddCompliantHydroelasticPropertiesForHalfSpace(
+            SLAB, settings["modulus"], properties
+        )
     else:
-        edge = 2 * math.pi * shape.get("radius", 1.0) / settings["rim_points"]
         geometry.AddCompliantHydroelasticProperties(edge, settings["modulus"], properties)
-        properties.AddProperty("hydroelastic", "margin", float(settings["margin"]))
+        margin = settings["hull_margin" if shape["kind"] == "hull" else "margin"]
+        properties.AddProperty("hydroelastic", "margin", float(margin))
     return properties
 
 
+class Layer(NamedTuple):
+    """How two skins touch."""
+
+    friction: float
+    # A fixed shape is rigid, or a body would catch on the soft edges where two are flush. But a
+    # rigid shape is only a surface, which a thin body can jump in one step.
+    has_thin_body: bool
+
+
 class Surfaces:
-    """Registers shapes so that every pair of skins has its own friction.
+    """Registers shapes so that every pair of skins touches in its own way.
 
     Drake mixes the friction of two shapes by their harmonic mean. So a shape has a copy for each
-    friction with which it touches others, and only copies of the same friction meet.
+    layer in which it touches others, and only copies in the same layer meet.
     """
 
     def __init__(self, plant: Any, request: Json) -> None:
         self.plant, self.settings = plant, request["settings"]
-        self.between: dict[frozenset[int], float] = {}
-        self.frictions: dict[int, set[float]] = defaultdict(set)
+        thin = {
+            collider["skin"]
+            for root in request["world"]["children"]
+            for collider in root["colliders"]
+            if root["joint"]["kind"] == "free"
+            and collider["shape"]["kind"] in ("box", "cylinder", "hull")
+            and thickness(collider["shape"]) < MAX_SPEED * request["dt"]
+        }
+        self.between: dict[frozenset[int], Layer] = {}
+        self.layers: dict[int, set[Layer]] = defaultdict(set)
         for skins, friction in zip(request["touching"], request["friction"]):
-            self.between[frozenset(skins)] = friction
+            layer = self.between[frozenset(skins)] = Layer(friction, not thin.isdisjoint(skins))
             for skin in skins:
-                self.frictions[skin].add(friction)
-        self.copies: dict[tuple[int, float], list[geometry.GeometryId]] = defaultdict(list)
+                self.layers[skin].add(layer)
+        self.copies: dict[tuple[int, Layer], list[geometry.GeometryId]] = defaultdict(list)
         # The scene's body for each geometry.
         self.bodies: dict[geometry.GeometryId, int] = {}
 
     def add(self, body: Any, collider: Json) -> None:
         shape, skin = collider["shape"], collider["skin"]
-        for friction in sorted(self.frictions[skin]):
+        if shape["kind"] == "capsule":
+            # Drake finds one point for a pair of shapes, and a capsule lies on two.
+            for end in (-shape["half_length"], shape["half_length"]):
+                pose = compose(collider["pose"], [0.0, 0.0, end, *ORIGIN[3:]])
+                self.add(body, {**collider, "shape": {**shape, "kind": "sphere"}, "pose": pose})
+        for layer in sorted(self.layers[skin]):
+            is_rigid = body is self.plant.world_body() and not layer.has_thin_body
             added = self.plant.RegisterCollisionGeometry(
                 body,
                 transform(collider["pose"]),
                 create_shape(shape),
                 f"shape_{len(self.bodies)}",
-                contact_properties(shape, friction, self.settings),
+                contact_properties(shape, is_rigid, layer.friction, self.settings),
             )
-            self.copies[skin, friction].append(added)
+            self.copies[skin, layer].append(added)
             self.bodies[added] = collider["body"]
 
     def filter(self, scene_graph: geometry.SceneGraph) -> None:

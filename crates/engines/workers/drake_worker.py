@@ -17,12 +17,20 @@ FREE_POSITIONS = [4, 5, 6, 0, 1, 2, 3]
 FREE_VELOCITIES = [3, 4, 5, 0, 1, 2]
 
 
+def load(request: Json) -> Model:
+    """Hulls have no margin if swelling one with tiny faces makes a degenerate mesh."""
+    for margin in (request["settings"]["margin"], 0.0):
+        request["settings"]["hull_margin"] = margin
+        try:
+            return Model(request)
+        except RuntimeError as fault:
+            cause = " ".join(str(fault).split())
+    raise protocol.RefusalError(cause)
+
+
 class World:
     def __init__(self, request: Json) -> None:
-        try:
-            model = self.model = Model(request)
-        except RuntimeError as fault:
-            raise protocol.RefusalError(" ".join(str(fault).split())) from fault
+        model = self.model = load(request)
         self.plant, self.dt = model.plant, request["dt"]
         # Where each of our numbers is among Drake's; and where each free body's are among ours.
         self.positions: list[int] = []
@@ -39,16 +47,12 @@ class World:
                 self.velocities += [
                     own.floating_velocities_start_in_v() + k for k in FREE_VELOCITIES
                 ]
-        motors = request["motors"]
-        self.motor_positions = [model.joints[motor["body"]].position_start() for motor in motors]
-        self.by_velocity = np.array([motor["drive"] == "velocity" for motor in motors], dtype=bool)
-        self.limits = np.array([motor["max_effort"] for motor in motors])
-        # Drake limits only the effort of an actuator that has a controller.
-        self.is_plain = np.array([not any(motor.get("servo", [0])) for motor in motors], dtype=bool)
+        self.motors = model.motors
+        self.motor_positions = [model.joints[motor.body].position_start() for motor in self.motors]
         self.root = model.diagram.CreateDefaultContext()
         self.context = self.plant.GetMyMutableContextFromRoot(self.root)
-        self.feedforward = np.zeros(self.plant.num_actuators())
-        self.targets = np.zeros((2, self.plant.num_actuators()))
+        # The feedforward, the target position and the target velocity of each actuator.
+        self.inputs = np.zeros((3, self.plant.num_actuators()))
         self.has_diverged = False
 
     def reset(self, state: bytes) -> None:
@@ -65,19 +69,13 @@ class World:
         self.has_diverged = False
 
     def send(self, commands: Numbers) -> None:
-        plant, context, motors = self.plant, self.context, len(commands)
-        efforts = np.where(self.by_velocity, 0.0, commands)
-        if self.model.explicit_stiffness.any():
-            efforts -= (
-                self.model.explicit_stiffness * plant.GetPositions(context)[self.motor_positions]
-            )
-        limited = efforts.clip(-self.limits, self.limits)
-        self.feedforward[:motors] = np.where(self.is_plain, limited, efforts)
-        self.targets[1, :motors] = np.where(self.by_velocity, commands, 0.0)
-        plant.get_actuation_input_port().FixValue(context, self.feedforward)
-        plant.get_desired_state_input_port(self.model.instance).FixValue(
-            context, self.targets.ravel()
-        )
+        plant, context = self.plant, self.context
+        positions = plant.GetPositions(context)[self.motor_positions]
+        for number, motor in enumerate(self.motors):
+            self.inputs[:, number] = motor.inputs(commands[number], positions[number])
+        plant.get_actuation_input_port().FixValue(context, self.inputs[0])
+        targets = plant.get_desired_state_input_port(self.model.instance)
+        targets.FixValue(context, self.inputs[1:].ravel())
 
     def advance(self) -> float:
         """Takes one step, and gives the seconds that it took."""
@@ -91,11 +89,11 @@ class World:
         return perf_counter() - began
 
     def step(self, request: bytes) -> bytes:
-        is_restless = self.model.explicit_stiffness.any()
+        is_restless = any(motor.explicit_stiffness for motor in self.motors)
         reported: list[float] = []
         last: Numbers | None = None
         seconds = 0.0
-        for leg in protocol.legs(request, len(self.limits)):
+        for leg in protocol.legs(request, len(self.motors)):
             for commands in leg:
                 if self.has_diverged:
                     break
@@ -112,7 +110,7 @@ class World:
 
     def efforts(self) -> list[float]:
         exerted = self.plant.get_net_actuation_output_port().Eval(self.context)
-        return list(exerted[: len(self.limits)])
+        return list(exerted[: len(self.motors)])
 
     def contacts(self) -> list[float]:
         """A patch counts as one contact at its centroid."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,11 +10,13 @@ from pathlib import Path
 
 import protocol
 import pybullet as bullet
-from links import ORIGIN, Json, Numbers, add, core_corners, rotate
+from links import ORIGIN, Json, Numbers, add, core_corners, descend, rotate
 
 BASE = -1
 # The most spheres and capsules that Bullet takes in one compound.
 MAX_COMPOUND = 16
+# The most slices that a cylinder is cut into.
+MAX_SLICES = 4
 # The most links that it takes in one multibody.
 MAX_LINKS = 128
 SELF_COLLISION = bullet.URDF_USE_SELF_COLLISION | bullet.URDF_USE_SELF_COLLISION_INCLUDE_PARENT
@@ -41,11 +44,10 @@ def create_shape(shape: Json, margin: float) -> int:
     """A rounded box is its core, which its margin swells."""
     if shape["kind"] in SMOOTH:
         return create_smooth([{"shape": shape, "pose": ORIGIN}])
+    if shape["kind"] == "cylinder":
+        return with_margin(create_cylinder(shape["radius"], 2 * shape["half_length"]), margin)
     if shape["kind"] == "plane":
         arguments: Json = {"shapeType": bullet.GEOM_PLANE}
-    elif shape["kind"] == "cylinder":
-        size = {"radius": shape["radius"], "height": 2 * shape["half_length"]}
-        arguments = {"shapeType": bullet.GEOM_CYLINDER, **size}
     elif shape["kind"] == "hull":
         arguments = {"shapeType": bullet.GEOM_MESH, "vertices": shape["vertices"]}
     elif shape["rounding"]:
@@ -53,6 +55,18 @@ def create_shape(shape: Json, margin: float) -> int:
     else:
         arguments = {"shapeType": bullet.GEOM_BOX, "halfExtents": shape["half_extents"]}
     return with_margin(bullet.createCollisionShape(**arguments), shape.get("rounding") or margin)
+
+
+def create_cylinder(radius: float, length: float) -> int:
+    """In slices, since Bullet finds one point for each, and a pinched cylinder pivots about one."""
+    count = min(MAX_SLICES, math.ceil(2 * length / radius))
+    compound = bullet.createCollisionShapeArray(
+        shapeTypes=[bullet.GEOM_CYLINDER] * count,
+        radii=[radius] * count,
+        lengths=[length / count] * count,
+        collisionFramePositions=[[0, 0, length * ((k + 0.5) / count - 0.5)] for k in range(count)],
+    )
+    return int(compound)
 
 
 def create_smooth(colliders: list[Json]) -> int:
@@ -142,15 +156,34 @@ def flatten(spec: Json, parent: int, links: list[Link], packs_hulls: bool) -> No
         flatten(child, own, links, packs_hulls)
 
 
-def tree_links(root: Json) -> list[Link]:
-    """The links of the tree that has this root, with its hulls in compounds if they are many."""
+def geared_trees(roots: list[Json]) -> list[list[Json]]:
+    """Groups the roots that mimic joints couple, since Bullet's gears need one multibody."""
+    tree_of = {
+        link["body"]: number
+        for number, root in enumerate(roots)
+        for _, link in descend({"children": [root]})
+    }
+    groups = list(range(len(roots)))
+    for _, link in descend({"children": roots}):
+        if mimic := link["joint"]["mimic"]:
+            old, new = (groups[tree_of[body]] for body in (link["body"], mimic["leader"]))
+            groups = [new if group == old else group for group in groups]
+    return [
+        [root for root, own in zip(roots, groups) if own == group] for group in sorted(set(groups))
+    ]
+
+
+def multibody_links(roots: list[Json]) -> list[Link]:
+    """The links of one free tree or of some fixed ones, with hulls in compounds if need be."""
     for packs_hulls in (False, True):
         links = []
-        if root["joint"]["kind"] != "free":
+        if roots[0]["joint"]["kind"] != "free":
             # Bullet overlooks its first joint when it decides which links never move, and never
             # lets those touch the ground. So that joint is a fixed one.
-            links = [Link(root["body"], BASE, ORIGIN), Link(root["body"], 0, ORIGIN)]
-        flatten(root, len(links) - 1, links, packs_hulls)
+            links = [Link(roots[0]["body"], BASE, ORIGIN), Link(roots[0]["body"], 0, ORIGIN)]
+        mount = len(links) - 1
+        for root in roots:
+            flatten(root, mount, links, packs_hulls)
         if len(links) <= MAX_LINKS:
             return links
     raise protocol.RefusalError(f"a robot of over {MAX_LINKS} links and groups of shapes")

@@ -15,6 +15,8 @@ from pybullet_bodies import BASE, Link, create_multibody
 UNLIMITED = 1e12
 # A joint that is slower than this, in rad/s or m/s, is at rest.
 STILL = 1e-6
+# A gear that has slipped by this much, in rad or m, was not solved, and the run has diverged.
+MAX_SLIP = 0.1
 
 # A multibody, and one of its links.
 Place = tuple[int, int]
@@ -59,6 +61,10 @@ class Flywheel:
         push(self.joint, self.effort)
         push(self.place, -self.effort)
 
+    def has_slipped(self) -> bool:
+        joint, wheel = (bullet.getJointState(*side)[0] for side in (self.joint, self.place))
+        return bool(abs(joint - wheel) > MAX_SLIP)
+
     def remember(self) -> None:
         self.effort += bullet.getConstraintState(self.gear)[0]
 
@@ -69,7 +75,7 @@ def release(tree: int) -> None:
 
 
 class Joint:
-    """A revolute or prismatic joint. Until a velocity motor takes over, its motor is its friction."""
+    """A revolute or prismatic joint. Bullet's motor is its friction, until ours takes over."""
 
     def __init__(self, place: Place, spec: Json, flywheel: Json | None) -> None:
         joint = spec["joint"]
@@ -77,17 +83,16 @@ class Joint:
         self.stiffness, self.spring_rest = spec["spring"]
         self.flywheel = Flywheel(place, flywheel["inertia"]) if flywheel else None
         self.sides = [place, self.flywheel.place] if self.flywheel else [place]
-        # Efforts act on the heavier side of the gear, which Gauss-Seidel then solves soonest.
+        # Efforts and limits act on the heavier side of the gear, where they are solved soonest.
         self.driven = self.sides[-1] if flywheel and flywheel["is_heavier"] else place
         hold(place, 0.0, 0.0)
         hold(self.driven, 0.0, self.friction)
         bullet.changeDynamics(*self.driven, jointDamping=joint["damping"])
         if joint["limits"]:
             low, high = joint["limits"]
-            for side in {place, self.driven}:
-                bullet.changeDynamics(
-                    *side, jointLowerLimit=low, jointUpperLimit=high, jointLimitForce=UNLIMITED
-                )
+            bullet.changeDynamics(
+                *self.driven, jointLowerLimit=low, jointUpperLimit=high, jointLimitForce=UNLIMITED
+            )
 
     def reset(self, position: float, velocity: float) -> None:
         for side in self.sides:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from importlib.metadata import version
 from itertools import combinations
 from time import perf_counter
@@ -15,8 +16,9 @@ from pybullet_bodies import (
     collider_link,
     create_multibody,
     from_bullet,
+    geared_trees,
+    multibody_links,
     to_bullet,
-    tree_links,
 )
 from pybullet_joints import (
     UNLIMITED,
@@ -41,7 +43,7 @@ class World:
             raise protocol.RefusalError(
                 "spinning or rolling friction without pybullet.cone_friction"
             )
-        self.trees = [tree_links(root) for root in request["world"]["children"]]
+        self.trees = [multibody_links(own) for own in geared_trees(request["world"]["children"])]
         # The scene's body for each multibody and link, and the reverse for moving bodies.
         self.bodies: dict[Place, int] = {}
         self.moving: dict[int, tuple[int, int, Json]] = {}
@@ -57,6 +59,7 @@ class World:
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=request["dt"],
             numSolverIterations=int(settings["iterations"]),
+            numNonContactInnerIterations=int(settings["joint_iterations"]),
             solverResidualThreshold=settings["residual_threshold"],
             erp=settings["erp"],
             contactERP=settings["contact_erp"],
@@ -106,6 +109,8 @@ class World:
         request, settings = self.request, self.settings
         tree = create_multibody(links, settings["margin"], request["is_by_shape"])
         release(tree)
+        driven = {motor["body"] for motor in request["motors"]}
+        is_soft_robot = settings["compliant_robot"] and any(link.body in driven for link in links)
         for index, link in enumerate(links, BASE):
             self.bodies[tree, index] = link.body
             dynamics = {}
@@ -119,6 +124,10 @@ class World:
                 # The two surfaces of a contact are springs in series, and their dampings add.
                 dynamics["contactStiffness"] = 2 * settings["contact_stiffness"]
                 dynamics["contactDamping"] = settings["contact_damping"] / 2
+            elif is_soft_robot and not dynamics.get("restitution"):
+                # Rigid pads leave it open how their points share a load, and the solver wanders.
+                dynamics["contactStiffness"] = settings["contact_stiffness"]
+                dynamics["contactDamping"] = settings["contact_damping"]
             if link.spec:
                 dynamics["localInertiaDiagonal"] = link.spec["moments"]
                 self.moving[link.body] = tree, index, link.spec
@@ -193,7 +202,9 @@ class World:
                 seconds += perf_counter() - began
                 for flywheel in flywheels:
                     flywheel.remember()
-            reported += self.positions()
+            positions = self.positions()
+            is_lost = any(flywheel.has_slipped() for flywheel in flywheels)
+            reported += [math.nan] * len(positions) if is_lost else positions
         return protocol.pack([seconds, *reported, *self.velocities()])
 
     def efforts(self) -> list[float]:

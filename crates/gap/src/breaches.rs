@@ -1,13 +1,13 @@
 //! Notes for a row whose simulation did what no real body does, though it ran to the end.
 
-use std::f64::consts::PI;
-
 use realgap_engines::Engine;
 use realgap_model::{Collider, JointKind, Pose, Scene, Shape, Trajectory, Vector};
 use realgap_rollout::Rollout;
 
 /// Between poses that are further apart than this, in s, a body may have gone round an obstacle.
 const MAX_INTERVAL: f64 = 0.025;
+/// A body that lies on its side rolls if it turns about its axis by this much, in rad.
+const MIN_ROLL: f64 = 1.0;
 /// Growth of energy is noted above this share of the kinetic energy at the end.
 const MAX_ENERGY_GAIN: f64 = 0.1;
 
@@ -19,10 +19,10 @@ pub fn breaches(
     rollouts: &[Rollout],
 ) -> Vec<String> {
     let motion = Motion { scene, bodies, paths };
-    let rolling = engine
-        .rolling_fault()
-        .and_then(|fault| Some(format!("`{}` rolls, and {fault}", motion.roller()?)));
-    [motion.tunnelling(), energy_gain(rollouts), rolling].into_iter().flatten().collect()
+    [motion.tunnelling(), energy_gain(rollouts), motion.rolling(engine)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn energy_gain(rollouts: &[Rollout]) -> Option<String> {
@@ -49,22 +49,21 @@ struct Solid<'a> {
 }
 
 impl Motion<'_> {
-    /// A free cylinder, capsule or cone that turns about its level axis by more than half a turn.
-    fn roller(&self) -> Option<&str> {
-        let rolls = |collider: &Collider, path: &Trajectory| {
+    /// The first free body that rolls on a shape which the engine does not roll well.
+    fn rolling(&self, engine: &dyn Engine) -> Option<String> {
+        let up = self.scene.gravity.try_normalize(0.0).filter(|_| self.scene.has_contact())?;
+        let fault = |collider: &Collider, path: &Trajectory| {
+            let fault = engine.rolling_fault(&collider.shape)?;
             let axis = collider.body_from_shape * Vector::z();
-            let up = self.scene.gravity.try_normalize(0.0).unwrap_or_default();
-            let level = path.poses.windows(2).filter(|own| (own[0] * axis).dot(&up).abs() < 0.7);
-            let turns = level.map(|own| own[0].inv_mul(&own[1]).rotation.scaled_axis().dot(&axis));
-            matches!(
-                collider.shape,
-                Shape::Cylinder { .. } | Shape::Capsule { .. } | Shape::Cone { .. }
-            ) && turns.sum::<f64>().abs() > PI
+            let lying = path.poses.windows(2).filter(|own| (own[0] * axis).dot(&up).abs() < 0.7);
+            let turns = lying.map(|own| own[0].inv_mul(&own[1]).rotation.scaled_axis().dot(&axis));
+            (turns.sum::<f64>().abs() > MIN_ROLL).then_some(fault)
         };
         let bodies = self.bodies.iter().map(|&body| &self.scene.bodies[body]).zip(self.paths);
-        let mut free = bodies.filter(|(body, _)| body.joint.kind == JointKind::Free);
-        let found = free.find(|(body, path)| body.colliders.iter().any(|own| rolls(own, path)));
-        found.filter(|_| self.scene.has_contact()).map(|(body, _)| &body.name[..])
+        bodies.filter(|(body, _)| body.joint.kind == JointKind::Free).find_map(|(body, path)| {
+            let fault = body.colliders.iter().find_map(|own| fault(own, path))?;
+            Some(format!("`{}` rolls, and {fault}", body.name))
+        })
     }
 
     fn solid(&self, (body, collider): (usize, usize)) -> Option<Solid<'_>> {

@@ -123,7 +123,7 @@ fn engines_in_this_process_obey_the_drive_laws() {
 }
 
 #[test]
-#[ignore = "needs Python with MuJoCo and PyBullet"]
+#[ignore = "needs the Python engines"]
 fn python_engines_obey_the_drive_laws() {
     for engine in python_engines() {
         LAWS.iter().for_each(|law| law(&*engine));

@@ -153,7 +153,7 @@ fn in_our_engines_and_rapier_and_one_that_has_only_the_basics() {
 
 #[test]
 #[ignore = "needs Python"]
-fn in_mujoco_and_pybullet() {
+fn in_the_python_engines() {
     all_laws(&python_engines());
 }
 

@@ -1,6 +1,6 @@
 //! Drake's settings, and what its worker is sent besides the links.
 
-use realgap_model::{Binder, Cause, Error, Feature, Parameter, Prior, Result};
+use realgap_model::{Binder, Cause, Error, Feature, Parameter, Prior, Result, Shape};
 use serde_json::{Value as Json, json};
 
 use super::links::Links;
@@ -26,7 +26,11 @@ pub static PACKAGE: Package = Package {
         Feature::Ellipsoid,
         Feature::Cone,
     ],
-    rolling_fault: Some("Drake rolls it as a polygon, which slows it down"),
+    rolling_fault: |shape| {
+        matches!(shape, Shape::Cylinder { .. } | Shape::Cone { .. })
+            .then_some("Drake slows it down, since it rolls it as a soft polygon")
+    },
+    max_steps: 50,
 };
 
 fn declare(binder: &mut Binder) {
@@ -38,21 +42,21 @@ fn declare(binder: &mut Binder) {
     for parameter in [
         Parameter::choice(name("contact"), &["hydroelastic", "point"])
             .help("A pressure over a patch, or one point for each pair of shapes"),
-        Parameter::choice(name("approximation"), &["lagged", "similar", "sap"])
-            .help("How contact is made convex; similar and sap lift a sliding body"),
-        soft(real("modulus", 1e7, [1e3, 1e11], "Pa"), 5.0)
+        Parameter::choice(name("approximation"), &["similar", "lagged", "sap"])
+            .help("How contact is made convex; lagged lifts no sliding body, but overrates friction in an impact"),
+        soft(real("modulus", 1e8, [1e3, 1e11], "Pa"), 5.0)
             .help("Hydroelastic modulus: the pressure at the core of a shape"),
         soft(real("stiffness", 1e6, [1.0, 1e10], "N/m"), 5.0).help("Stiffness of a point contact"),
         soft(real("dissipation", 50.0, [0.0, 1e4], "s/m"), 5.0)
             .help("Hunt-Crossley dissipation, under lagged and similar"),
-        soft(real("relaxation_time", 0.002, [0.0, 1.0], "s"), 3.0)
+        soft(real("relaxation_time", 0.005, [0.0, 1.0], "s"), 3.0)
             .help("Damping over stiffness, under sap"),
         real("stiction_tolerance", 1e-4, [1e-7, 0.1], "m/s")
             .help("Slip speed below which friction is viscous, under lagged and similar"),
-        real("margin", 1e-4, [0.0, 0.01], "m")
+        real("margin", 2e-4, [0.0, 0.01], "m")
             .help("Distance at which a hydroelastic contact is foreseen"),
         Parameter::whole(name("rim_points"), 64, [8, 256])
-            .help("Corners on the rim of a hydroelastic cylinder or capsule"),
+            .help("Corners on the rim of a hydroelastic cylinder"),
         real("near_rigid_threshold", 1.0, [0.0, 10.0], "")
             .help("Shortest period of a contact under sap, in steps"),
     ] {

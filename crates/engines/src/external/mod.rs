@@ -18,7 +18,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use realgap_model::{Binder, Error, Feature, Parameter, Result, State};
+use realgap_model::{Binder, Error, Feature, Parameter, Result, Shape, State};
 use serde_json::{Map, Value as Json};
 
 use crate::{Engine, Simulation, World};
@@ -27,7 +27,7 @@ use channel::Channel;
 use greeting::Greeting;
 use python::Package;
 pub use simulation::BodyReadBack;
-use simulation::WorkerSimulation;
+use simulation::{MAX_STEPS, WorkerSimulation};
 use stops::Stops;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -154,11 +154,11 @@ impl WorkerEngine {
     fn load(&self, world: &World) -> Result<WorkerSimulation> {
         self.greeting()?;
         world.scene.require_only(self.features())?;
-        let (mut request, stops) = match &self.origin {
+        let (mut request, stops, max_steps) = match &self.origin {
             Origin::Python { package, .. } => {
-                ((package.model)(world)?, Stops::new(world.scene, world.dt))
+                ((package.model)(world)?, Stops::new(world.scene, world.dt), package.max_steps)
             }
-            Origin::Command { .. } => (scene_json::scene(world.scene), Stops::default()),
+            Origin::Command { .. } => (scene_json::scene(world.scene), Stops::default(), MAX_STEPS),
         };
         let settings = Binder::read(world.values, |binder| {
             let setting = |parameter: Parameter| {
@@ -171,7 +171,7 @@ impl WorkerEngine {
         request["dt"] = world.dt.into();
         let pooled = self.idle.lock().expect("an unpoisoned pool").pop();
         let channel = pooled.map_or_else(|| self.start_worker().map(|started| started.0), Ok)?;
-        WorkerSimulation::load(channel, self.idle.clone(), world, &request, stops)
+        WorkerSimulation::load(channel, self.idle.clone(), world, &request, stops, max_steps)
     }
 }
 
@@ -214,8 +214,12 @@ impl Engine for WorkerEngine {
         matches!(self.origin, Origin::Python { package, .. } if package.has_servos)
     }
 
-    fn rolling_fault(&self) -> Option<&str> {
-        if let Origin::Python { package, .. } = self.origin { package.rolling_fault } else { None }
+    fn rolling_fault(&self, shape: &Shape) -> Option<&str> {
+        if let Origin::Python { package, .. } = self.origin {
+            (package.rolling_fault)(shape)
+        } else {
+            None
+        }
     }
 
     fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {

@@ -4,6 +4,7 @@ use realgap_model::{Binder, Error, Feature, Origin, Result, Scene};
 use serde_json::json;
 
 use super::python::{Package, module};
+use super::simulation::MAX_STEPS;
 use crate::World;
 use realgap_formats::{MujocoSettings, exported_inertias, to_closed_mjcf};
 
@@ -16,7 +17,8 @@ pub static PACKAGE: Package = Package {
     has_servos: true,
     // All but the last two, which are friction over a face and friction in impacts.
     features: Feature::ALL.split_at(Feature::ALL.len() - 2).0,
-    rolling_fault: None,
+    rolling_fault: |_| None,
+    max_steps: MAX_STEPS,
 };
 
 /// Whether the scene is still the one in the file, but for its gravity.

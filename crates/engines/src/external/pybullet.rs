@@ -1,11 +1,12 @@
 //! PyBullet's settings, and what its worker is sent besides the links.
 
 use nalgebra::{DMatrix, DVector};
-use realgap_model::{Binder, Cause, Error, Feature, Parameter, Prior, Result, ShapePair};
+use realgap_model::{Binder, Cause, Error, Feature, Parameter, Prior, Result, Shape, ShapePair};
 use serde_json::{Value as Json, json};
 
 use super::links::Links;
 use super::python::{Package, module};
+use super::simulation::MAX_STEPS;
 use crate::World;
 use crate::armature::with_flywheels;
 
@@ -31,7 +32,11 @@ pub static PACKAGE: Package = Package {
         Feature::Cone,
         Feature::RollingFriction,
     ],
-    rolling_fault: Some("PyBullet speeds it up, since its points of contact lag behind"),
+    rolling_fault: |shape| {
+        matches!(shape, Shape::Cylinder { .. } | Shape::Capsule { .. } | Shape::Cone { .. })
+            .then_some("PyBullet speeds it up, since its points of contact lag behind")
+    },
+    max_steps: MAX_STEPS,
 };
 
 fn declare(binder: &mut Binder) {
@@ -43,6 +48,8 @@ fn declare(binder: &mut Binder) {
     for parameter in [
         Parameter::whole(name("iterations"), 50, [1, 10_000])
             .help("Most Gauss-Seidel sweeps in a step"),
+        Parameter::whole(name("joint_iterations"), 6, [1, 1000])
+            .help("Passes over motors, gears and limits in each sweep"),
         real("residual_threshold", 1e-12, [0.0, 1e-2], "")
             .help("Squared residual at which the sweeps stop"),
         real("erp", 0.2, [0.0, 1.0], "")
@@ -51,6 +58,8 @@ fn declare(binder: &mut Binder) {
             .help("Share of a rigid contact's overlap removed in a step"),
         Parameter::switch(name("compliant"), false)
             .help("Use contact_stiffness and contact_damping in place of contact_erp"),
+        Parameter::switch(name("compliant_robot"), true)
+            .help("The same for a driven robot's links alone, which steadies a grasp"),
         soft(real("contact_stiffness", 1e5, [1.0, 1e10], "N/m"), 5.0)
             .help("Stiffness of a compliant contact point"),
         soft(real("contact_damping", 300.0, [1e-3, 1e7], "N·s/m"), 5.0)

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::process::Command;
 
-use realgap_model::{Error, Feature, Parameter, Result};
+use realgap_model::{Error, Feature, Parameter, Result, Shape};
 
 use crate::World;
 
@@ -38,7 +38,9 @@ pub struct Package {
     pub has_servos: bool,
     pub features: &'static [Feature],
     /// See [`crate::Engine::rolling_fault`].
-    pub rolling_fault: Option<&'static str>,
+    pub rolling_fault: fn(&Shape) -> Option<&'static str>,
+    /// The most steps that it can be trusted to take within the timeout.
+    pub max_steps: usize,
 }
 
 impl Package {

@@ -15,7 +15,7 @@ use crate::{Simulation, SolverStats, Steps, World};
 use realgap_model::{flatten, read_pose, read_vector, unflatten};
 
 /// The most steps in one message, which bounds a worker's memory and the wait for its answer.
-const MAX_STEPS: usize = 2000;
+pub const MAX_STEPS: usize = 2000;
 /// Numbers in the answer to `HITS` for one contact.
 const CONTACT_NUMBERS: usize = 12;
 /// Numbers in the answer to `READ` for one body.
@@ -42,9 +42,8 @@ pub struct WorkerSimulation {
     diverged: bool,
     inside_seconds: f64,
     clock: ProcessorClock,
-    /// What the clock read at the last reset, in s.
-    clock_at_reset: Option<f64>,
     stops: Stops,
+    max_steps: usize,
     commands: Vec<f64>,
     answer: Vec<f64>,
 }
@@ -78,6 +77,7 @@ impl WorkerSimulation {
         world: &World,
         request: &serde_json::Value,
         stops: Stops,
+        max_steps: usize,
     ) -> Result<Self> {
         let mut worker = Lease { channel: Some(channel), pool };
         worker.channel().ask(b"LOAD", request.to_string().as_bytes())?;
@@ -85,9 +85,9 @@ impl WorkerSimulation {
         let (positions, velocities) = flatten(&state);
         Ok(Self {
             clock: worker.channel().clock(),
-            clock_at_reset: None,
             worker,
             stops,
+            max_steps,
             commands: Vec::new(),
             scene: world.scene.clone(),
             tracked: world.tracked.to_vec(),
@@ -122,7 +122,7 @@ impl WorkerSimulation {
 
     /// Prepares the commands of the next message, and gives the steps that it takes.
     fn plan(&mut self, steps: &Steps, first: usize) -> Range<usize> {
-        let (motors, count) = (self.scene.motors.len(), MAX_STEPS.min(steps.count - first));
+        let (motors, count) = (self.scene.motors.len(), self.max_steps.min(steps.count - first));
         self.commands.clear();
         self.commands.extend(&steps.commands[first * motors..][..count * motors]);
         let count = self.stops.clip(&self.state, &mut self.commands, count);
@@ -177,7 +177,8 @@ impl Simulation for WorkerSimulation {
     fn reset(&mut self, starts: &[&State]) -> Result<()> {
         let (positions, velocities) = flatten(starts[0]);
         self.state.clone_from(starts[0]);
-        (self.inside_seconds, self.clock_at_reset) = (0.0, self.clock.seconds());
+        self.inside_seconds = 0.0;
+        self.clock.restart();
         self.diverged = !all_finite(&positions) || !all_finite(&velocities);
         if self.diverged {
             return Ok(());
@@ -274,7 +275,6 @@ impl Simulation for WorkerSimulation {
 
     /// Where the operating system does not tell, it is the time that the worker reports.
     fn worker_seconds(&self) -> Option<f64> {
-        let counted = self.clock.seconds().zip(self.clock_at_reset).map(|(now, then)| now - then);
-        counted.or(Some(self.inside_seconds))
+        self.clock.seconds().or(Some(self.inside_seconds))
     }
 }
