@@ -12,9 +12,6 @@ pub const BAUMGARTE_FACTOR: f64 = 0.2;
 /// The fastest, in m/s or rad/s, that an overlap is pushed out.
 pub const MAX_DEPENETRATION_SPEED: f64 = 0.1;
 
-/// Slower impacts, in m/s, do not bounce, so that a bouncing body comes to rest.
-pub const RESTITUTION_THRESHOLD: f64 = 0.05;
-
 /// The state at which the equations are written.
 pub struct Stage<'a, T> {
     pub mechanism: &'a Mechanism<T>,

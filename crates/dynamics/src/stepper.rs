@@ -1,6 +1,6 @@
 //! The change of velocity over one step, from the forces at one state.
 
-use realgap_model::{Result, Scene};
+use realgap_model::{IMPACT_SPEED, Result, Scene};
 
 use crate::assembly::{Assembly, Slot, row_offsets};
 use crate::collision::{Collision, Touches};
@@ -13,7 +13,7 @@ use crate::motors::MotorMemory;
 use crate::real::{Real, on_cpu};
 use crate::smooth::Smooth;
 use crate::solvers::{Scratch, Solver, Tally};
-use crate::stage::{RESTITUTION_THRESHOLD, Stage};
+use crate::stage::Stage;
 
 /// How often a step is solved again because a motor reached or left its effort limit.
 const SATURATION_ROUNDS: usize = 12;
@@ -248,8 +248,7 @@ impl<T: Real> Stepper<T> {
                     contact.impulse =
                         Mat3::around(contact.normal).apply(block.impulse).only(contact.active);
                     let approach = -block.start_velocity.z;
-                    let hit =
-                        block.impulse.z.positive() & (approach - RESTITUTION_THRESHOLD).positive();
+                    let hit = block.impulse.z.positive() & (approach - IMPACT_SPEED).positive();
                     let restitution = pairs[contact.key.0].restitution;
                     contact.rebound =
                         (approach * restitution).only(hit & !block.rebound.positive());

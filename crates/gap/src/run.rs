@@ -12,6 +12,7 @@ use realgap_scenarios::{ClosedForm, PublishedRun};
 use crate::breaches::breaches;
 use crate::collector::{Collector, Detail};
 use crate::drift::{Simulation, drifts};
+use crate::misfits::misfits;
 use crate::replay::Replay;
 use crate::scoring::refused_row;
 use crate::simulate::Simulated;
@@ -197,7 +198,7 @@ fn all_values(study: &Study, candidate: &Candidate) -> Values {
 fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> Result<Scored> {
     let (engine, params) = (&*candidate.engine, candidate.params.clone());
     let mut setup = study.setup(&candidate.values);
-    for experiment in &mut setup.experiments {
+    for experiment in setup.experiments.iter_mut().chain(&mut setup.sloped) {
         if study.scenario.is_probe && !experiment.joints.is_empty() {
             experiment.sensing = Sensing::Motion;
         }
@@ -222,6 +223,7 @@ fn score_live(study: &Study, candidate: &Candidate, replay: Option<&Replay>) -> 
     let (experiment, first) = (&setup.experiments[0], &mut simulated.episodes[0]);
     let (mut paths, frames) = (std::mem::take(&mut first.paths), std::mem::take(&mut first.joints));
     let (replayed, zero) = (paths.split_off(study.tracks()), first.zero.unwrap_or(0.0));
+    misfits(experiment, &study.starts(&setup)).into_iter().for_each(|note| row.add_note(note));
     if row.status == Status::Ok {
         let moving = (replay.map_or(&[][..], |own| &own.bodies), &replayed[..]);
         for note in breaches(engine, &experiment.scene, moving, &simulated.rollouts) {

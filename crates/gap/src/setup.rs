@@ -5,8 +5,9 @@ use realgap_rollout::{Experiment, Sensing};
 use realgap_scenarios::{ClosedForm, Formula};
 
 use crate::episode::{Condition, Episode};
+use crate::flight::{Flights, fit_flight};
 use crate::measured::{Measured, PoseColumn};
-use crate::start::{StartRules, bind_start_frames};
+use crate::start::{LINE_FRAMES, StartRules, bind_trials};
 use crate::study::{Study, Truth};
 
 /// Joints are recorded at least this often, in s, so that interpolating them adds little error.
@@ -20,6 +21,10 @@ pub struct Setup {
     /// The exact motion, if the study has a closed form.
     pub(crate) exact: Option<Episode>,
     pub(crate) start: StartRules,
+    /// If starts are fitted to whole flights, each episode's.
+    pub(crate) flights: Flights,
+    /// If the floor slopes in each trial's own direction, each episode's experiment.
+    pub(crate) sloped: Vec<Experiment>,
 }
 
 impl Study {
@@ -50,24 +55,61 @@ impl Study {
     pub fn setup(&self, chosen: &Values) -> Setup {
         let mut experiments =
             Vec::from_iter(self.conditions.iter().map(|own| self.experiment_under(own, chosen)));
-        let frames = Binder::read(&experiments[0].values, bind_start_frames);
+        let bound = Binder::read(&experiments[0].values, bind_trials);
         let exact = match &self.truth {
             Truth::ClosedForm(formula, grid) => Some(self.exact(*formula, grid, &experiments[0])),
             _ => None,
         };
         if let Some(fault) =
-            frames.as_ref().err().or(exact.as_ref().and_then(|own| own.as_ref().err()))
+            bound.as_ref().err().or(exact.as_ref().and_then(|own| own.as_ref().err()))
         {
             experiments
                 .iter_mut()
                 .for_each(|own| own.fault = own.fault.take().or(Some(fault.clone())));
         }
+        let (frames, slope) = bound.unwrap_or((1, [0.0; 2]));
         let start = StartRules {
-            frames: frames.unwrap_or(1),
+            frames,
             from_commands: !self.scenario.has_start(),
             at_rest: self.rules.start_at_rest,
         };
-        Setup { experiments, exact: exact.and_then(Result::ok), start }
+        let sloped = |(episode, &condition): (&Episode, &usize)| {
+            let mut own: Experiment = Experiment::clone(&experiments[condition]);
+            own.scene.gravity = episode.sloped_gravity(&own, start, slope);
+            own
+        };
+        let episodes = self.episodes().iter().zip(&self.condition_of);
+        let sloped =
+            episodes.filter(|_| slope != [0.0; 2] && self.reference.trials).map(sloped).collect();
+        Setup {
+            experiments,
+            exact: exact.and_then(Result::ok),
+            start,
+            flights: self.flights(start),
+            sloped,
+        }
+    }
+
+    /// A flight hardly depends on what is fitted, so it is found once, with the scenario's own values.
+    fn flights(&self, rules: StartRules) -> Flights {
+        if rules.frames <= LINE_FRAMES || !self.reference.trials {
+            return Flights::default();
+        }
+        let fit = || {
+            let nominal = Vec::from_iter(
+                self.conditions.iter().map(|own| self.experiment_under(own, &Values::new())),
+            );
+            let episodes = self.episodes().iter().zip(&self.condition_of);
+            episodes
+                .map(|(episode, &condition)| fit_flight(episode, &nominal[condition], rules))
+                .collect()
+        };
+        self.flights
+            .lock()
+            .expect("no holder panics")
+            .entry(rules.frames)
+            .or_insert_with(fit)
+            .clone()
     }
 
     fn exact(&self, formula: Formula, grid: &Episode, experiment: &Experiment) -> Result<Episode> {

@@ -143,7 +143,8 @@ impl Study {
     }
 
     fn experiment_of<'a>(&self, piece: &Piece<'a>) -> &'a Experiment {
-        &piece.setup.experiments[self.condition_of[piece.segment.episode]]
+        let Piece { setup, segment: Segment { episode, .. }, .. } = *piece;
+        setup.sloped.get(episode).unwrap_or(&setup.experiments[self.condition_of[episode]])
     }
 
     fn start_of(&self, piece: &Piece) -> State {
@@ -152,7 +153,9 @@ impl Study {
         let mut start = if self.reference.trials {
             let mut rules = piece.setup.start;
             rules.at_rest &= is_first;
-            self.episodes()[episode].state_at(span[0], experiment, rules)
+            let flight =
+                piece.setup.flights.get(episode).and_then(Option::as_ref).filter(|_| is_first);
+            self.episodes()[episode].state_at(span[0], experiment, rules, flight)
         } else {
             experiment.start.clone()
         };
@@ -160,6 +163,16 @@ impl Study {
             .perturbation
             .inspect(|&index| perturb(&mut start, &experiment.scene, index, self.seed));
         start
+    }
+
+    /// The state from which each episode starts.
+    pub(crate) fn starts(&self, setup: &Setup) -> Vec<State> {
+        let firsts = self.segments.iter().filter(|own| own.is_first);
+        firsts
+            .map(|&segment| {
+                self.start_of(&Piece { variant: 0, setup, perturbation: None, segment })
+            })
+            .collect()
     }
 
     fn job<'a>(&'a self, piece: &Piece<'a>, start: &'a State) -> Job<'a> {

@@ -1,17 +1,50 @@
 //! The state that an episode was measured to be in, from which its simulation starts.
 
-use realgap_model::{Binder, BodyMotion, JointState, Parameter, Pose, Rotation, State, Vector};
+use std::f64::consts::FRAC_PI_2;
+
+use realgap_model::{
+    Binder, BodyMotion, Cause, JointState, Parameter, Pose, Prior, Rotation, State, Vector,
+};
 use realgap_rollout::Experiment;
 
 use crate::episode::Episode;
 
-/// The most frames that may go into a body's start.
-const MAX_START_FRAMES: u32 = 5;
+/// Up to this many frames, a start is a straight fit. With more, it is that of a simulated flight.
+pub(crate) const LINE_FRAMES: usize = 5;
+const MAX_START_FRAMES: u32 = 200;
 
-pub(crate) fn bind_start_frames(binder: &mut Binder) -> usize {
+/// The parameters of trials that track a body: the frames of a start, and the slope along and across it.
+pub(crate) fn bind_trials(binder: &mut Binder) -> (usize, [f64; 2]) {
     let frames = Parameter::whole("start.frames", 1, [1, MAX_START_FRAMES])
-        .help("a trial's start is its first frame, or a free-flight fit to this many");
-    binder.whole(frames)
+        .help("a trial's start is its first frame, or a free-flight fit to up to this many");
+    let slope = |way| {
+        let help = format!("makes each trial's own {way} direction downhill");
+        let parameter =
+            Parameter::real(format!("gravity.slope_{way}"), 0.0, [-FRAC_PI_2, FRAC_PI_2], "rad");
+        parameter.help(help).fits(Cause::Bodies, Prior::Normal(0.01))
+    };
+    (binder.whole(frames), ["forward", "left"].map(|way| binder.real(slope(way))))
+}
+
+/// What a trial's first frames show once they are fitted by a flight without gravity.
+pub(crate) struct Flight {
+    /// The first track at the start, in the recording's frame.
+    pub marker: BodyMotion,
+    /// The time of each frame, and how far the track is then from that flight.
+    pub misses: Vec<(f64, Vector)>,
+    /// Every joint at the start.
+    pub joints: State,
+}
+
+impl Flight {
+    /// The first track at the start, if it falls by this gravity.
+    fn under(&self, gravity: Vector) -> BodyMotion {
+        let [shift, faster] =
+            fit_line(&self.misses, |time, miss| miss - gravity * (time * time / 2.0));
+        let mut marker = self.marker;
+        marker.world_from_body.translation.vector += shift;
+        BodyMotion { linear: marker.linear + faster, ..marker }
+    }
 }
 
 /// What a scenario says of how its trials start.
@@ -25,8 +58,29 @@ pub(crate) struct StartRules {
 }
 
 impl Episode {
+    /// The experiment's gravity, tilted towards the way in which the first track starts, and to its left.
+    pub(crate) fn sloped_gravity(
+        &self,
+        experiment: &Experiment,
+        rules: StartRules,
+        [forward, left]: [f64; 2],
+    ) -> Vector {
+        let (scene, start) =
+            (&experiment.scene, self.state_at(self.span[0], experiment, rules, None));
+        let velocity = scene.motions(&start)[experiment.tracked[0]].linear;
+        let heading = velocity.xy().push(0.0).try_normalize(0.0).unwrap_or_default();
+        Rotation::from_scaled_axis(heading * left - Vector::z().cross(&heading) * forward)
+            * scene.gravity
+    }
+
     /// The experiment's start, with the joints and the tracked free bodies as they were at `time`.
-    pub(crate) fn state_at(&self, time: f64, experiment: &Experiment, rules: StartRules) -> State {
+    pub(crate) fn state_at(
+        &self,
+        time: f64,
+        experiment: &Experiment,
+        rules: StartRules,
+        flight: Option<&Flight>,
+    ) -> State {
         let (scene, mut state) = (&experiment.scene, experiment.start.clone());
         let speed = f64::from(!rules.at_rest);
         for (joint, sensor) in experiment.joints.iter().enumerate() {
@@ -42,13 +96,20 @@ impl Episode {
                 state[sensor.body] = JointState::Axis { position, velocity };
             }
         }
+        flight.inspect(|flight| state.clone_from(&flight.joints));
         scene.follow_leaders(&mut state);
         // The first track on a free tree places it, so they are gone through backwards.
         for track in (0..self.tracks.len()).rev() {
             let body = experiment.tracked[track];
             let Some(root) = scene.free_root(body) else { continue };
             let stated = scene.motions(&experiment.start)[body];
-            let measured = self.body_motion(track, time, experiment, rules.frames, &stated);
+            let gravity = experiment.mocap_from_world * scene.gravity;
+            let sample = self.channels[track].samples_until(time) - 1;
+            let marker = match flight {
+                Some(flight) => flight.under(gravity),
+                None => self.marker_motion(track, sample, rules.frames.min(LINE_FRAMES), gravity),
+            };
+            let measured = self.body_motion(track, marker, experiment, &stated);
             // The tracked body's pose and motion in its root, which the joints alone decide.
             state[root] = JointState::Free(BodyMotion::default());
             let inner = scene.motions(&state)[body];
@@ -69,20 +130,17 @@ impl Episode {
         state
     }
 
-    /// A tracked body's motion in the world. If its orientation was not recorded, that is as `stated`.
+    /// A tracked body's motion in the world, from its marker's. If its orientation was not recorded, that is as `stated`.
     fn body_motion(
         &self,
         track: usize,
-        time: f64,
+        mut marker: BodyMotion,
         experiment: &Experiment,
-        frames: usize,
         stated: &BodyMotion,
     ) -> BodyMotion {
         let (mocap_from_world, body_from_marker) =
             (experiment.mocap_from_world, experiment.body_from_markers[track]);
-        let sample = self.channels[track].samples_until(time) - 1;
-        let mut marker =
-            self.marker_motion(track, sample, frames, mocap_from_world * experiment.scene.gravity);
+
         if !self.tracks[track].has_orientation {
             marker.world_from_body.rotation =
                 experiment.as_recorded(track, &stated.world_from_body).rotation;
@@ -129,12 +187,12 @@ impl Episode {
 }
 
 /// The least-squares line through a value of each sample: its value at time 0, and its slope.
-fn fit_line(samples: &[(f64, Pose)], value: impl Fn(f64, &Pose) -> Vector) -> [Vector; 2] {
+fn fit_line<S>(samples: &[(f64, S)], value: impl Fn(f64, &S) -> Vector) -> [Vector; 2] {
     let count = samples.len() as f64;
     let middle = samples.iter().map(|sample| sample.0).sum::<f64>() / count;
     let spread: f64 = samples.iter().map(|sample| (sample.0 - middle).powi(2)).sum();
     let weighted = |weight: &dyn Fn(f64) -> f64| -> Vector {
-        samples.iter().map(|(time, pose)| value(*time, pose) * weight(*time)).sum()
+        samples.iter().map(|(time, sample)| value(*time, sample) * weight(*time)).sum()
     };
     let slope = weighted(&|time| (time - middle) / spread);
     [weighted(&|_| 1.0 / count) - slope * middle, slope]

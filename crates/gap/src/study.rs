@@ -1,5 +1,8 @@
 //! A scenario together with its ground truth.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
 use realgap_model::{
     Binder, Channel, Error, Parameter, Quantity, Registry, Result, Timeline, Values, checksum,
 };
@@ -9,12 +12,13 @@ use realgap_scenarios::{Align, Formula, Library, ParamsFile, ReferenceFile, Scen
 use crate::channels::{ErrorFigure, ScoredChannel, add_joint_channels, describe, joint_channels};
 use crate::checkpoints;
 use crate::episode::{Condition, Episode, ids_overlap};
+use crate::flight::Flights;
 use crate::measured::Measured;
 use crate::reading::read_runs;
 use crate::repeats::{Repeats, share_grid};
 use crate::segments::{Segment, segments};
 use crate::split::divide;
-use crate::start::bind_start_frames;
+use crate::start::bind_trials;
 
 /// What a simulation is scored against.
 #[derive(Clone)]
@@ -50,6 +54,8 @@ pub struct Study {
     pub(crate) conditions: Vec<Condition>,
     pub(crate) condition_of: Vec<usize>,
     pub(crate) seed: u64,
+    /// The flights that have been fitted, by the most frames that they may have.
+    pub(crate) flights: Arc<Mutex<BTreeMap<usize, Flights>>>,
 }
 
 /// All of a scenario's runs, before any are selected.
@@ -228,6 +234,7 @@ impl Study {
             channels,
             figures,
             seed,
+            flights: Arc::default(),
         }
     }
 
@@ -266,6 +273,7 @@ impl Study {
 
     /// With all that follows from its episodes.
     pub(crate) fn finished(mut self) -> Self {
+        self.flights = Arc::default();
         self.segments = segments(self.episodes(), &self.rules);
         let (mut conditions, mut condition_of) = (Vec::<Condition>::new(), Vec::new());
         for Episode { condition, .. } in self.episodes() {
@@ -359,7 +367,7 @@ impl Study {
         if !scenario.tracks.is_empty()
             && scenario.reference.as_ref().is_some_and(ReferenceFile::has_trials)
         {
-            bind_start_frames(&mut binder);
+            bind_trials(&mut binder);
         }
         [scenario.parameters(chosen), binder.into_declared()].concat()
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Pose, Softness, Vector};
+use crate::{Body, Pose, Softness, Vector};
 
 /// A closed loop: a frame on one body is held at a frame on another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -80,4 +80,25 @@ impl Route {
             Self::Points(points) => points.iter().map(|own| own.0).collect(),
         }
     }
+}
+
+/// A follower may take this share off its leader's range without a warning.
+const RANGE_LOST: f64 = 0.1;
+
+/// Words for each mimic joint whose own limits stop its leader well short of the leader's.
+pub fn jammed_gears(bodies: &[Body]) -> impl Iterator<Item = String> {
+    bodies.iter().filter_map(|Body { joint, .. }| {
+        let mimic = joint.mimic.filter(|own| own.multiplier != 0.0)?;
+        let leader = &bodies[mimic.leader].joint;
+        let ([low, high], own) = (leader.limits?, joint.limits?);
+        let [a, b] = own.map(|end| (end - mimic.offset) / mimic.multiplier + 0.0);
+        let (from, to) = (a.min(b).max(low), a.max(b).min(high));
+        let left = if from < to { format!("to between {from} and {to}") } else { "still".into() };
+        (to - from < (1.0 - RANGE_LOST) * (high - low)).then(|| {
+            format!(
+                "joint `{}` is {} × `{}`, but its own limits, {} to {}, hold `{}` {left} where that has {low} to {high}",
+                joint.name, mimic.multiplier, leader.name, own[0], own[1], leader.name
+            )
+        })
+    })
 }

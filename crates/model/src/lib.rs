@@ -31,7 +31,7 @@ mod trajectory;
 pub use binder::{Assignment, Binder, Layout, ParameterId, Spec};
 pub use channel::{Channel, Quantity};
 pub use clearance::PlacedShape;
-pub use coupling::{Loop, Route, Tendon, Transmission};
+pub use coupling::{Loop, Route, Tendon, Transmission, jammed_gears};
 pub use error::{Error, Result, nearest_name, require};
 pub use feature::Feature;
 pub use flat::{flatten, pose_numbers, read_pose, read_vector, unflatten};
@@ -45,8 +45,8 @@ pub use parameter::{Cause, Domain, Parameter, Prior, Registry, Value, Values, ov
 pub use parts::{jointed_parts, touching_parts};
 pub use progress::Progress;
 pub use scene::{
-    Body, Collider, ControlInput, Drive, Feedback, Fluid, Joint, JointKind, Material, Mimic, Motor,
-    Origin, STANDARD_GRAVITY, Scene, ShapeId, Turning,
+    Body, Collider, ControlInput, Drive, Feedback, Fluid, IMPACT_SPEED, Joint, JointKind, Material,
+    Mimic, Motor, Origin, STANDARD_GRAVITY, Scene, ShapeId, Turning,
 };
 pub use shape::{Hull, Shape};
 pub use signal::{Column, Signal, Timeline};

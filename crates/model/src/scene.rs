@@ -12,6 +12,9 @@ use crate::{
 
 /// The acceleration of free fall where nothing says otherwise, in m/s².
 pub const STANDARD_GRAVITY: f64 = 9.81;
+/// Surfaces that meet faster than this, in m/s, make an impact. Slower ones do not bounce, so that a
+/// bouncing body comes to rest.
+pub const IMPACT_SPEED: f64 = 0.05;
 /// A joint that is slower than this, in rad/s or m/s, is at rest.
 const STILL: f64 = 1e-6;
 

@@ -16,14 +16,16 @@ use crate::toml_input::{FlatValues, flattened};
 pub enum Formula {
     /// A block on a plane, launched along its slope or on the level, under Coulomb friction.
     Slide,
-    /// A sphere launched without spin along a level plane, which slips and then rolls.
+    /// A sphere or a cylinder launched without spin along a level plane, which slips and then rolls.
     Roll,
     /// A sphere dropped on a level plane.
     Bounce,
     /// A body on one frictionless hinge, let go from rest.
     Pendulum,
-    /// A body that is symmetric about its z axis, in free flight.
+    /// A body in free flight.
     Spin,
+    /// A flat box that a smooth rod pushes slowly.
+    Push,
     /// Nothing moves.
     Rest,
 }

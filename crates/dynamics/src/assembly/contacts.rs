@@ -1,12 +1,14 @@
 //! The blocks of contacts, and of friction against spinning and rolling.
 
+use realgap_model::IMPACT_SPEED;
+
 use super::{Assembly, Slot};
 use crate::collision::{Collision, ContactPoint, Load, Manifold, Pair, PairTurning, Touches};
 use crate::joints::Row;
 use crate::math::{Mat3, Vec3, vec3};
 use crate::problem::{Block, Constraint};
 use crate::real::Real;
-use crate::stage::{RESTITUTION_THRESHOLD, Stage, closing_velocity};
+use crate::stage::{Stage, closing_velocity};
 
 /// A soft contact that is not yet touching is given this target, in m/s, which no impulse is needed for.
 const OUT_OF_REACH: f64 = -1e9;
@@ -114,7 +116,7 @@ impl<T: Real> Assembly<T> {
         self.add_sides(stage, pair, &axes, lever, &mut block);
         if let Some(scale) = stage.mechanism.impact_friction {
             let is_impact =
-                (-block.start_velocity.z - RESTITUTION_THRESHOLD).positive() | rebound.positive();
+                (-block.start_velocity.z - IMPACT_SPEED).positive() | rebound.positive();
             let friction = T::select(is_impact, friction * scale, friction);
             block.law = Constraint::Contact { gap, friction };
         }

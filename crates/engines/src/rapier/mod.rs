@@ -88,13 +88,18 @@ impl Engine for Rapier {
                 Feature::SelfCollision,
                 Feature::Ellipsoid,
                 Feature::Cone,
+                Feature::ImpactFriction,
                 Feature::Loop,
                 Feature::BallJoint,
                 Feature::Spring,
             ],
-            Articulation::Impulse => {
-                &[Feature::SelfCollision, Feature::Ellipsoid, Feature::Cone, Feature::Loop]
-            }
+            Articulation::Impulse => &[
+                Feature::SelfCollision,
+                Feature::Ellipsoid,
+                Feature::Cone,
+                Feature::ImpactFriction,
+                Feature::Loop,
+            ],
         }
     }
 

@@ -77,12 +77,12 @@ impl Settings {
             joint_iterations: binder.whole(whole("joint_iterations", joint_iterations, [0, 1000], "Further sweeps in a scene with joints; too few let a motor creep")),
             stabilization_iterations: binder.whole(whole("stabilization_iterations", 1, [0, 1000], "Sweeps that take out the velocity added to correct positions")),
             warm_start: binder.real(real("warm_start", 1.0, [0.0, 1.0], "", "Share of the last contact impulses that a solve starts from")),
-            contact_frequency: binder.real(real("contact_frequency", 60.0, [1.0, 1e5], "Hz", "Natural frequency of a contact's spring").fits(Cause::Contact, Prior::LogNormal(3.0))),
+            contact_frequency: binder.real(real("contact_frequency", 240.0, [1.0, 1e5], "Hz", "Natural frequency of a contact's spring").fits(Cause::Contact, Prior::LogNormal(3.0))),
             contact_damping_ratio: binder.real(real("contact_damping_ratio", 10.0, [0.01, 1000.0], "", "Damping ratio of a contact's spring").fits(Cause::Contact, Prior::LogNormal(3.0))),
             static_stiffening: binder.real(real("static_stiffening", 2.0, [0.1, 10.0], "", "Factor on the contact frequency against fixed bodies")),
-            allowed_error: binder.real(real("allowed_error", 1e-5, [0.0, 0.05], "m", "Geometric slop, such as the stand-off of continuous collision detection")),
+            allowed_error: binder.real(real("allowed_error", 1e-6, [0.0, 0.05], "m", "Geometric slop, such as the stand-off of continuous collision detection")),
             max_corrective_velocity: binder.real(real("max_corrective_velocity", 3.0, [0.0, 1000.0], "m/s", "Fastest that an overlap is pushed apart")),
-            prediction_distance: binder.real(real("prediction_distance", 0.005, [0.0, 0.5], "m", "Gap within which surfaces count as a contact")),
+            prediction_distance: binder.real(real("prediction_distance", 2e-6, [0.0, 0.5], "m", "Gap within which surfaces count as a contact; a wider one deflects near misses and catches on seams")),
             recycle_distance: binder.real(real("recycle_distance", 0.0, [0.0, 0.5], "m", "Motion within which contacts are reused, in a scene of one material; 0 is off")),
             friction: binder.choice(&name("friction_model"), &[("aligned", Friction::Aligned), ("coulomb", Friction::Coulomb), ("simplified", Friction::Simplified)], "coulomb is friction at each point, which strays from the slip; aligned steers it back; simplified is once a patch, and a pushed part does not turn"),
             friction_in_bias_pass: binder.switch(switch("friction_in_bias_pass", true, "Solve friction before positions move, as well as after")),
@@ -91,7 +91,7 @@ impl Settings {
             motor_gain: binder.real(real("motor_gain", 1e9, [1e-3, 1e12], "N·m·s/rad", "Gain of velocity motors; in 1/s for the acceleration model")),
             joint_damping: binder.real(real("joint_damping", 0.0, [0.0, 100.0], "N·m·s/rad", "Added to the damping of every revolute joint; Rapier's own default is 0.1")),
             sleeping: binder.switch(switch("sleeping", false, "Freeze bodies that have almost stopped")),
-            ccd_substeps: binder.whole(whole("ccd_substeps", 0, [0, 16], "Passes of continuous collision detection; 0 is off")),
+            ccd_substeps: binder.whole(whole("ccd_substeps", 1, [0, 16], "Passes of continuous collision detection; 0 is off")),
         }
     }
 }

@@ -50,6 +50,10 @@ pub fn assemble(document: &Document, path: &Path, concave: Concave) -> Result<Ro
                 .map_err(|cause| joint_fault(path, placed, cause))?;
         }
     }
+    problems.extend(
+        realgap_model::jammed_gears(&bodies)
+            .map(|message| Problem { message, severity: Severity::Warning }),
+    );
     Ok(Robot {
         name: document.name.clone(),
         links: (0..bodies.len()).collect(),

@@ -8,6 +8,9 @@ use super::rapier::utils::OrthonormalBasis;
 use crate::rapier::settings::{Combine, Friction, Settings};
 use realgap_model::{jointed_parts, touching_parts};
 
+/// The most that a sliding point's slip is magnified in steering its friction.
+const MOST_STEERING: Real = 8.0;
+
 /// Gives Rapier, whose materials belong to colliders, the scene's rules for pairs of parts.
 ///
 /// Hooks cost time and stop contact recycling, so a collider has them only if it needs them.
@@ -49,8 +52,10 @@ impl PairRules {
         let first = materials.next().unwrap_or(scene.material);
         Ok(Self {
             is_by_shape,
-            only_material: (!is_by_shape && materials.all(|material| material == first))
-                .then_some(first),
+            only_material: (!is_by_shape
+                && scene.impact_friction_scale.is_none()
+                && materials.all(|material| material == first))
+            .then_some(first),
             aligned: (settings.friction == Friction::Aligned).then(|| loose_bodies(scene)),
             combine: match settings.friction_combine {
                 Combine::Average => CoefficientCombineRule::Average,
@@ -88,6 +93,23 @@ impl PairRules {
 }
 
 impl Hooks<'_> {
+    fn set_material(&self, pair: &mut ContactModificationContext) {
+        let (handles, bodies) = ([pair.rigid_body1, pair.rigid_body2], pair.bodies);
+        let found = self.pair(pair.colliders, [pair.collider1, pair.collider2]);
+        let (Some(ShapePair { material, .. }), Some(patch)) = (found, pair.rigid_mut()) else {
+            return;
+        };
+        let strikes = |own: &SolverContact| {
+            relative_velocity(bodies, handles, own.anchor1).dot(*patch.normal)
+                > real(model::IMPACT_SPEED)
+        };
+        let scale =
+            self.0.impact_friction_scale.filter(|_| patch.solver_contacts.iter().any(strikes));
+        let (friction, rule) = (real(material.friction), self.1.combine);
+        *patch.friction = CoefficientCombineRule::combine(friction, friction, rule, rule)
+            * real(scale.unwrap_or(1.0));
+        *patch.restitution = real(material.restitution);
+    }
     fn pair(&self, colliders: &ColliderSet, pair: [ColliderHandle; 2]) -> Option<ShapePair> {
         let [a, b] = pair
             .map(|own| colliders[own].user_data)
@@ -102,23 +124,24 @@ impl PhysicsHooks for Hooks<'_> {
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
+        if self.1.only_material.is_none() {
+            self.set_material(pair);
+        }
         if let Some(is_loose) = &self.1.aligned {
             align_friction(is_loose, pair);
         }
-        if self.1.only_material.is_some() {
-            return;
-        }
-        let Some(ShapePair { material, .. }) =
-            self.pair(pair.colliders, [pair.collider1, pair.collider2])
-        else {
-            return;
-        };
-        let (friction, rule) = (real(material.friction), self.1.combine);
-        if let Some(manifold) = pair.rigid_mut() {
-            *manifold.friction = CoefficientCombineRule::combine(friction, friction, rule, rule);
-            *manifold.restitution = real(material.restitution);
-        }
     }
+}
+
+/// The velocity of the first body against the second at a point.
+fn relative_velocity(
+    bodies: &RigidBodySet,
+    pair: [Option<RigidBodyHandle>; 2],
+    point: Vector,
+) -> Vector {
+    let [first, second] =
+        pair.map(|own| own.map_or(Vector::ZERO, |own| bodies[own].velocity_at_point(point)));
+    first - second
 }
 
 /// For each body, whether it is fixed or its tree has no joint but a free one.
@@ -149,20 +172,15 @@ fn align_friction(is_loose: &[bool], pair: &mut ContactModificationContext) {
     let normal = *patch.normal;
     let (u, w) = normal.any_orthonormal_pair();
     for contact in patch.solver_contacts.iter_mut() {
-        let sides = handles
-            .iter()
-            .zip([1.0, -1.0])
-            .filter_map(|(own, sign)| Some((&bodies[(*own)?], sign)));
-        let velocity: Vector =
-            sides.clone().map(|(body, sign)| body.velocity_at_point(contact.anchor1) * sign).sum();
+        let velocity = relative_velocity(bodies, handles, contact.anchor1);
         let respond = |push: Vector| {
-            let of_body = |(body, _): (&RigidBody, Real)| {
-                let mass = body.mass_properties();
+            let of_body = |body: &RigidBodyHandle| {
+                let mass = bodies[*body].mass_properties();
                 let arm = contact.anchor1 - mass.world_com;
                 mass.effective_inv_mass * push
                     + mass.effective_world_inv_inertia.mul_vec(arm.cross(push)).cross(arm)
             };
-            sides.clone().map(of_body).sum::<Vector>().reject_from_normalized(normal)
+            handles.iter().flatten().map(of_body).sum::<Vector>().reject_from_normalized(normal)
         };
         let (slip, mean) = (
             velocity.reject_from_normalized(normal),
@@ -172,7 +190,9 @@ fn align_friction(is_loose: &[bool], pair: &mut ContactModificationContext) {
         let last = &patch.manifold.points[(contact.contact_id[0] & !NEW_CONTACT_BIT) as usize].data;
         let braking = *patch.friction * (last.impulse * mean + velocity.dot(normal).abs());
         if slip.length() > braking {
-            contact.tangent_velocity = respond(slip) / mean - slip;
+            // The surer it is to slide, the more the steering outweighs any change of the slip.
+            let weight = (slip.length() / braking).min(MOST_STEERING);
+            contact.tangent_velocity = respond(slip) * (weight / mean) - slip;
         }
     }
 }
