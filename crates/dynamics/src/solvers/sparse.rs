@@ -115,8 +115,8 @@ impl<T: Real> SparseSystem<T> {
             for (index, (square, &place)) in squares.iter().zip(places).enumerate() {
                 let mut turned = *square;
                 for i in 0..6 {
-                    for k in 0..6 {
-                        turned[i][k] = square[k][i];
+                    for (own, row) in turned[i].iter_mut().zip(square) {
+                        *own = row[i];
                     }
                     for k in 0..=i {
                         self.diagonal[place][triangle(i) + k] -= dot(&square[i], &square[k]);
