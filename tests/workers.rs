@@ -25,7 +25,7 @@ fn without_python_the_list_and_the_error_give_the_same_advice() {
 fn every_built_in_engine_of_rust_conforms() {
     let lab = Lab::new();
     for engine in ["rapier", "rapier-f32", "rapier-impulse", "pgs", "admm", "convex", "compliant"] {
-        assert!(lab.ok(&format!("conform {engine}")).matches("pass").count() >= 8);
+        assert!(lab.ok(&format!("conform {engine}")).matches("pass").count() >= 16);
     }
 }
 
@@ -45,7 +45,7 @@ fn altered_example(lab: &Lab, piece: &str, replacement: &str) -> String {
 fn a_worker_that_ignores_spin_fails_to_conform() {
     let lab = Lab::new();
     let worker = altered_example(&lab, "if any(velocity[3:]):", "if False:");
-    assert!(lab.fails(1, &format!("conform mine {worker}")).contains("failed 1 of 9"));
+    assert!(lab.fails(1, &format!("conform mine {worker}")).contains("failed 2 of 17"));
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn a_rolling_cylinder_is_noted_in_the_engines_that_get_it_wrong() {
     let [mujoco, pybullet, drake] =
         notes("shape = 'plane'", cylinder, ["mujoco", "pybullet", "drake"]);
     assert_eq!(mujoco, "");
-    assert_has(&pybullet, &["`thing` rolls", "speeds it up"]);
+    assert_has(&pybullet, &["`thing` rolls", "can speed it up"]);
     assert_has(&drake, &["`thing` rolls", "slows it down"]);
 }
 

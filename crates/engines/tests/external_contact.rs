@@ -186,18 +186,22 @@ fn a_weighted_ball_rocks_about_its_centre_of_mass() {
     }
 }
 
+/// In one piece, either would roll a quarter too far in PyBullet.
 #[test]
 #[ignore = "needs the Python engines"]
-fn a_capsule_lies_still_and_rolls_at_its_speed_unless_the_engine_says_otherwise() {
-    let (radius, speed) = (0.02, 0.1);
-    let capsule = Shape::Capsule { half_length: 0.05, radius };
-    let mut scene = on_floor(capsule.clone(), radius, 0.5, 0.0);
-    scene.bodies[1].parent_from_body =
-        Pose::new(Vector::z() * radius, Vector::x() * 90_f64.to_radians());
-    for engine in engines() {
-        let speed = if engine.rolling_fault(&capsule).is_some() { 0.0 } else { speed };
+fn a_capsule_and_a_cylinder_roll_at_their_speed() {
+    let (half_length, radius, speed) = (0.075, 0.0375, 0.06);
+    for shape in [Shape::Capsule { half_length, radius }, Shape::Cylinder { half_length, radius }] {
+        let is_cylinder = matches!(shape, Shape::Cylinder { .. });
+        let settings = values(if is_cylinder { &[("drake.contact", "point")] } else { &[] });
+        let mut scene = on_floor(shape, radius, 0.5, 0.0);
+        scene.bodies[1].parent_from_body =
+            Pose::new(Vector::z() * radius, Vector::x() * 90_f64.to_radians());
         let start = thrown(&scene, 1, Vector::x() * speed, Vector::y() * speed / radius);
-        let end = Run::new(engine, &scene, &start).hold(1000, &[])[1].translation.vector;
-        assert_near(engine, (end - Vector::new(speed, 0.0, radius)).norm(), 0.0, 1e-3);
+        for engine in engines() {
+            let end = Run::with(engine, &scene, &start, &settings).unwrap().hold(5000, &[])[1];
+            let miss = end.translation.vector - Vector::new(5.0 * speed, 0.0, radius);
+            assert_near(engine, miss.norm(), 0.0, 2e-3);
+        }
     }
 }

@@ -54,13 +54,13 @@ def create_shape(shape: Json) -> geometry.Shape:
     return geometry.Convex(corners.T, kind)
 
 
-def thickness(shape: Json) -> float:
-    """Of a box, a cylinder or a hull, along the axis on which it is thinnest, in m."""
+def extents(shape: Json) -> Numbers:
+    """The size of a box, a cylinder or a hull along its principal axes, in m."""
     if shape["kind"] == "hull":
         corners = np.array(shape["vertices"])
-        axes = np.linalg.eigh(np.cov(corners.T))[1]
-        return float(np.ptp(corners @ axes, axis=0).min())
-    return 2.0 * float(min(shape.get("half_extents") or (shape["half_length"], shape["radius"])))
+        return list(np.ptp(corners @ np.linalg.eigh(np.cov(corners.T))[1], axis=0))
+    halves = shape.get("half_extents") or (shape["half_length"], shape["radius"])
+    return [2 * half for half in halves]
 
 
 def contact_properties(
@@ -79,15 +79,17 @@ def contact_properties(
     if settings["contact"] == "point" or shape["kind"] in SMOOTH:
         return properties
     edge = 2 * math.pi * shape.get("radius", 1.0) / settings["rim_points"]
+    modulus = settings["modulus"]
     if is_rigid:
         geometry.AddRigidHydroelasticProperties(edge, properties)
     elif shape["kind"] == "plane":
-        geometry.AddCompliantHydroelasticPropertiesForHalfSpace(
-            SLAB, settings["modulus"], properties
-        )
+        geometry.AddCompliantHydroelasticPropertiesForHalfSpace(SLAB, modulus, properties)
     else:
-        geometry.AddCompliantHydroelasticProperties(edge, settings["modulus"], properties)
+        geometry.AddCompliantHydroelasticProperties(edge, modulus, properties)
         margin = settings["hull_margin" if shape["kind"] == "hull" else "margin"]
+        if shape["kind"] == "hull" or shape.get("rounding"):
+            # The ends of a hull sink by up to the margin times its length over its thickness.
+            margin *= min(extents(shape)) / max(extents(shape))
         properties.AddProperty("hydroelastic", "margin", float(margin))
     return properties
 
@@ -116,7 +118,7 @@ class Surfaces:
             for collider in root["colliders"]
             if root["joint"]["kind"] == "free"
             and collider["shape"]["kind"] in ("box", "cylinder", "hull")
-            and thickness(collider["shape"]) < MAX_SPEED * request["dt"]
+            and min(extents(collider["shape"])) < MAX_SPEED * request["dt"]
         }
         self.between: dict[frozenset[int], Layer] = {}
         self.layers: dict[int, set[Layer]] = defaultdict(set)

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import protocol
 import pybullet as bullet
-from links import ORIGIN, Json, Numbers, add, core_corners, descend, rotate
+from links import ORIGIN, Json, Numbers, add, compose, core_corners, descend, rotate
 
 BASE = -1
 # The most spheres and capsules that Bullet takes in one compound.
 MAX_COMPOUND = 16
-# The most slices that a cylinder is cut into.
+# The most slices that a cylinder or a capsule is cut into.
 MAX_SLICES = 4
 # The most links that it takes in one multibody.
 MAX_LINKS = 128
@@ -57,14 +57,35 @@ def create_shape(shape: Json, margin: float) -> int:
     return with_margin(bullet.createCollisionShape(**arguments), shape.get("rounding") or margin)
 
 
+def slice_centres(radius: float, length: float) -> list[float]:
+    """Where the slices of a cylinder or a capsule are along its axis, in m.
+
+    Bullet finds one new point for each shape in a step, and keeps the old ones. A whole cylinder
+    pivots about that point when it is pinched, and the old points speed it up when it rolls.
+    """
+    count = max(2, min(MAX_SLICES, math.ceil(2 * length / radius)))
+    return [length * ((k + 0.5) / count - 0.5) for k in range(count)]
+
+
+def sliced(collider: Json) -> list[Json]:
+    """A capsule as a row of shorter ones, which fill the same space. Any other shape as it is."""
+    shape = collider["shape"]
+    if shape["kind"] != "capsule":
+        return [collider]
+    centres = slice_centres(shape["radius"], 2 * shape["half_length"])
+    short = {**shape, "half_length": shape["half_length"] / len(centres)}
+    poses = [compose(collider["pose"], [0.0, 0.0, z, *ORIGIN[3:]]) for z in centres]
+    return [{**collider, "shape": short, "pose": pose} for pose in poses]
+
+
 def create_cylinder(radius: float, length: float) -> int:
-    """In slices, since Bullet finds one point for each, and a pinched cylinder pivots about one."""
-    count = min(MAX_SLICES, math.ceil(2 * length / radius))
+    centres = slice_centres(radius, length)
+    count = len(centres)
     compound = bullet.createCollisionShapeArray(
         shapeTypes=[bullet.GEOM_CYLINDER] * count,
         radii=[radius] * count,
         lengths=[length / count] * count,
-        collisionFramePositions=[[0, 0, length * ((k + 0.5) / count - 0.5)] for k in range(count)],
+        collisionFramePositions=[[0, 0, z] for z in centres],
     )
     return int(compound)
 
@@ -140,7 +161,11 @@ def flatten(spec: Json, parent: int, links: list[Link], packs_hulls: bool) -> No
 
     own, link = len(links), Link(spec["body"], parent, spec["pose"], spec)
     links.append(link)
-    for (_, kind), members in groupby(sorted(spec["colliders"], key=group), group):
+    shapes = spec["colliders"]
+    if parent == BASE and not spec["children"]:
+        # Only a loose object is likely to roll or to be pinched, and slices cost time.
+        shapes = [part for collider in shapes for part in sliced(collider)]
+    for (_, kind), members in groupby(sorted(shapes, key=group), group):
         colliders = tuple(members)
         if not kind:
             links += [collider_link(collider, own) for collider in colliders]

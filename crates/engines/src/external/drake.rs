@@ -28,7 +28,7 @@ pub static PACKAGE: Package = Package {
     ],
     rolling_fault: |shape| {
         matches!(shape, Shape::Cylinder { .. } | Shape::Cone { .. })
-            .then_some("Drake slows it down, since it rolls it as a soft polygon")
+            .then_some("hydroelastic contact slows it down, which drake.contact=point does not")
     },
     max_steps: 50,
 };

@@ -34,7 +34,7 @@ pub static PACKAGE: Package = Package {
     ],
     rolling_fault: |shape| {
         matches!(shape, Shape::Cylinder { .. } | Shape::Capsule { .. } | Shape::Cone { .. })
-            .then_some("PyBullet speeds it up, since its points of contact lag behind")
+            .then_some("PyBullet can speed it up, most of all if it is short")
     },
     max_steps: MAX_STEPS,
 };
