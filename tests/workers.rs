@@ -107,8 +107,8 @@ fn a_card_that_falls_through_a_shelf_is_noted_but_not_one_that_falls_past_it() {
 
 #[test]
 #[ignore = "needs the Python engines"]
-fn a_rolling_cylinder_is_noted_in_the_engines_that_get_it_wrong() {
-    let cylinder = "shape.cylinder = { radius = 0.0375, length = 0.15 }\nposition = [0, 0, 0.0375]\n\
+fn a_rolling_disc_is_noted_in_the_engines_that_get_it_wrong() {
+    let cylinder = "shape.cylinder = { radius = 0.0375, length = 0.03 }\nposition = [0, 0, 0.0375]\n\
         rpy_degrees = [90, 0, 0]\nvelocity = [0.06, 0, 0]\nangular_velocity = [0, 1.6, 0]";
     let [mujoco, pybullet, drake] =
         notes("shape = 'plane'", cylinder, ["mujoco", "pybullet", "drake"]);

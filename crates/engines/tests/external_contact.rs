@@ -186,20 +186,18 @@ fn a_weighted_ball_rocks_about_its_centre_of_mass() {
     }
 }
 
-/// In one piece, either would roll a quarter too far in PyBullet.
+/// In one piece, either would roll a quarter too far in PyBullet, and the cylinder would stop in Drake.
 #[test]
 #[ignore = "needs the Python engines"]
 fn a_capsule_and_a_cylinder_roll_at_their_speed() {
     let (half_length, radius, speed) = (0.075, 0.0375, 0.06);
     for shape in [Shape::Capsule { half_length, radius }, Shape::Cylinder { half_length, radius }] {
-        let is_cylinder = matches!(shape, Shape::Cylinder { .. });
-        let settings = values(if is_cylinder { &[("drake.contact", "point")] } else { &[] });
         let mut scene = on_floor(shape, radius, 0.5, 0.0);
         scene.bodies[1].parent_from_body =
             Pose::new(Vector::z() * radius, Vector::x() * 90_f64.to_radians());
         let start = thrown(&scene, 1, Vector::x() * speed, Vector::y() * speed / radius);
         for engine in engines() {
-            let end = Run::with(engine, &scene, &start, &settings).unwrap().hold(5000, &[])[1];
+            let end = Run::new(engine, &scene, &start).hold(5000, &[])[1];
             let miss = end.translation.vector - Vector::new(5.0 * speed, 0.0, radius);
             assert_near(engine, miss.norm(), 0.0, 2e-3);
         }

@@ -20,6 +20,9 @@ ARC_FACETS = 4
 MAX_SPEED = 10.0
 # The depth at which the pressure of a compliant plane is the modulus, in m.
 SLAB = 0.05
+# How far a cylinder is inside the spheres on which it rolls, and the radius of a corner, in m.
+INSET = 5e-5
+ALL = ("plane", "fixed", "moving")
 SMOOTH = ("sphere", "capsule", "ellipsoid")
 
 
@@ -94,6 +97,38 @@ def contact_properties(
     return properties
 
 
+def is_plane(collider: Json) -> bool:
+    return bool(collider["shape"]["kind"] == "plane")
+
+
+def split(collider: Json, on_corners: bool) -> list[tuple[Json, tuple[str, ...]]]:
+    """The shapes that stand for a moving one, each with the places of the shapes that it touches.
+
+    Drake finds one point for a capsule, which lies on two, and rolls a cylinder as a polygon. So
+    both have a sphere in each end. A box may stand on a plane with a sphere in each corner.
+    """
+    shape = collider["shape"]
+
+    def sphere(radius: float, centre: Numbers) -> Json:
+        pose = compose(collider["pose"], [*centre, *ORIGIN[3:]])
+        return {"shape": {"kind": "sphere", "radius": radius}, "pose": pose}
+
+    def ends(reach: float) -> list[Json]:
+        return [sphere(shape["radius"], [0.0, 0.0, z]) for z in (-reach, reach)]
+
+    if shape["kind"] == "box" and on_corners:
+        radius = max(shape["rounding"], min(INSET, *shape["half_extents"]))
+        corners = [sphere(radius, own) for own in core_corners({**shape, "rounding": radius})]
+        return [(collider, ("fixed", "moving")), *((own, ("plane",)) for own in corners)]
+    if shape["kind"] == "capsule":
+        return [(own, ALL) for own in (collider, *ends(shape["half_length"]))]
+    if shape["kind"] == "cylinder" and shape["half_length"] > shape["radius"] > 2 * INSET:
+        core = {**collider, "shape": {**shape, "radius": shape["radius"] - INSET}}
+        rolling = core, *ends(shape["half_length"] - shape["radius"] - INSET)
+        return [(collider, ("moving",)), *((own, ("plane", "fixed")) for own in rolling)]
+    return [(collider, ALL)]
+
+
 class Layer(NamedTuple):
     """How two skins touch."""
 
@@ -101,6 +136,16 @@ class Layer(NamedTuple):
     # A fixed shape is rigid, or a body would catch on the soft edges where two are flush. But a
     # rigid shape is only a surface, which a thin body can jump in one step.
     has_thin_body: bool
+
+
+class Group(NamedTuple):
+    """Copies of shapes that touch alike."""
+
+    skin: int
+    layer: Layer
+    # Its own place, which is one of `ALL`, and the places of the shapes that it touches.
+    place: str
+    meets: tuple[str, ...]
 
 
 class Surfaces:
@@ -112,12 +157,14 @@ class Surfaces:
 
     def __init__(self, plant: Any, request: Json) -> None:
         self.plant, self.settings = plant, request["settings"]
+        roots = [own for own in request["world"]["children"] if own["joint"]["kind"] == "free"]
+        loose = [collider for root in roots for collider in root["colliders"]]
+        has_corners = self.settings["corners"] and any(map(is_plane, request["world"]["colliders"]))
+        self.on_corners = {collider["skin"] for collider in loose if has_corners}
         thin = {
             collider["skin"]
-            for root in request["world"]["children"]
-            for collider in root["colliders"]
-            if root["joint"]["kind"] == "free"
-            and collider["shape"]["kind"] in ("box", "cylinder", "hull")
+            for collider in loose
+            if collider["shape"]["kind"] in ("box", "cylinder", "hull")
             and min(extents(collider["shape"])) < MAX_SPEED * request["dt"]
         }
         self.between: dict[frozenset[int], Layer] = {}
@@ -126,32 +173,31 @@ class Surfaces:
             layer = self.between[frozenset(skins)] = Layer(friction, not thin.isdisjoint(skins))
             for skin in skins:
                 self.layers[skin].add(layer)
-        self.copies: dict[tuple[int, Layer], list[geometry.GeometryId]] = defaultdict(list)
+        self.copies: dict[Group, list[geometry.GeometryId]] = defaultdict(list)
         # The scene's body for each geometry.
         self.bodies: dict[geometry.GeometryId, int] = {}
 
     def add(self, body: Any, collider: Json) -> None:
-        shape, skin = collider["shape"], collider["skin"]
-        if shape["kind"] == "capsule":
-            # Drake finds one point for a pair of shapes, and a capsule lies on two.
-            for end in (-shape["half_length"], shape["half_length"]):
-                pose = compose(collider["pose"], [0.0, 0.0, end, *ORIGIN[3:]])
-                self.add(body, {**collider, "shape": {**shape, "kind": "sphere"}, "pose": pose})
-        for layer in sorted(self.layers[skin]):
-            is_rigid = body is self.plant.world_body() and not layer.has_thin_body
+        skin, is_fixed = collider["skin"], body is self.plant.world_body()
+        place = "moving" if not is_fixed else "plane" if is_plane(collider) else "fixed"
+        pieces = [(collider, ALL)] if is_fixed else split(collider, skin in self.on_corners)
+        for (piece, meets), layer in product(pieces, sorted(self.layers[skin])):
+            shape, is_rigid = piece["shape"], is_fixed and not layer.has_thin_body
             added = self.plant.RegisterCollisionGeometry(
                 body,
-                transform(collider["pose"]),
+                transform(piece["pose"]),
                 create_shape(shape),
                 f"shape_{len(self.bodies)}",
                 contact_properties(shape, is_rigid, layer.friction, self.settings),
             )
-            self.copies[skin, layer].append(added)
+            self.copies[Group(skin, layer, place, meets)].append(added)
             self.bodies[added] = collider["body"]
 
     def filter(self, scene_graph: geometry.SceneGraph) -> None:
         rules = geometry.CollisionFilterDeclaration()
-        for a, b in combinations_with_replacement(self.copies, 2):
-            if not a[1] == b[1] == self.between.get(frozenset([a[0], b[0]])):
-                rules.ExcludeBetween(*(geometry.GeometrySet(self.copies[own]) for own in (a, b)))
+        sets = {group: geometry.GeometrySet(copies) for group, copies in self.copies.items()}
+        for a, b in combinations_with_replacement(sets, 2):
+            layer = self.between.get(frozenset([a.skin, b.skin]))
+            if not (a.layer == b.layer == layer and a.place in b.meets and b.place in a.meets):
+                rules.ExcludeBetween(sets[a], sets[b])
         scene_graph.collision_filter_manager().Apply(rules)

@@ -36,6 +36,10 @@ const NO_OVERLAP: f64 = 1e-9;
 /// A rigid solver pushes out an overlap of up to this, in m, by velocity. That is too slow to lift anything.
 const SHALLOW: f64 = 1e-5;
 
+/// Real parts give by at least this much under a load, in m. So a rigid solver takes the points of a
+/// pair that are this near to level as level, and they can all bear it.
+const GIVE: f64 = 5e-6;
+
 /// How a solver wants its contacts.
 #[derive(Clone, Copy)]
 pub struct Needs<T> {
@@ -238,12 +242,16 @@ impl<T: Real> Collision<T> {
     fn set_overlaps_aside(&mut self, needs: Needs<T>) {
         for manifold in &mut self.now.manifolds {
             if !(needs.is_convex && self.pairs[manifold.pair].law.is_some()) {
-                let overlap = -manifold::deepest(&self.now.contacts[manifold.contacts.clone()]).0;
+                let contacts = &mut self.now.contacts[manifold.contacts.clone()];
+                let overlap = -manifold::deepest(contacts).0;
                 let at_start = self.fresh & (overlap - NO_OVERLAP).positive();
                 if needs.is_rigid {
                     let is_eased =
                         at_start | manifold.excess.positive() | (overlap - SHALLOW).positive();
                     manifold.excess = overlap.at_least(0.0).only(is_eased);
+                    for own in contacts {
+                        own.gap = (own.gap - GIVE).max(-overlap);
+                    }
                 } else {
                     manifold.excess = T::select(at_start, overlap, manifold.excess);
                 }

@@ -27,8 +27,11 @@ pub static PACKAGE: Package = Package {
         Feature::Cone,
     ],
     rolling_fault: |shape| {
-        matches!(shape, Shape::Cylinder { .. } | Shape::Cone { .. })
-            .then_some("hydroelastic contact slows it down, which drake.contact=point does not")
+        let is_polygon = match *shape {
+            Shape::Cylinder { half_length, radius } => half_length <= radius,
+            ref other => matches!(other, Shape::Cone { .. }),
+        };
+        is_polygon.then_some("Drake slows it down, unless drake.contact=point")
     },
     max_steps: 50,
 };
@@ -42,11 +45,13 @@ fn declare(binder: &mut Binder) {
     for parameter in [
         Parameter::choice(name("contact"), &["hydroelastic", "point"])
             .help("A pressure over a patch, or one point for each pair of shapes"),
+        Parameter::switch(name("corners"), true)
+            .help("A free box touches a plane at its corners, and not over a patch"),
         Parameter::choice(name("approximation"), &["similar", "lagged", "sap"])
             .help("How contact is made convex; lagged lifts no sliding body, but overrates friction in an impact"),
         soft(real("modulus", 1e8, [1e3, 1e11], "Pa"), 5.0)
             .help("Hydroelastic modulus: the pressure at the core of a shape"),
-        soft(real("stiffness", 1e6, [1.0, 1e10], "N/m"), 5.0).help("Stiffness of a point contact"),
+        soft(real("stiffness", 1e5, [1.0, 1e10], "N/m"), 5.0).help("Stiffness of a point contact"),
         soft(real("dissipation", 50.0, [0.0, 1e4], "s/m"), 5.0)
             .help("Hunt-Crossley dissipation, under lagged and similar"),
         soft(real("relaxation_time", 0.005, [0.0, 1.0], "s"), 3.0)

@@ -16,6 +16,8 @@ use on_plane::OnPlane;
 use pendulum::pendulum;
 use push::Pusher;
 
+/// A rolling body's clearance goes by a polygon. Within this of the floor, in m, it is still on it.
+const BORNE: f64 = 1e-3;
 /// At how many times an exact motion is checked for running into something.
 const CLEARANCE_CHECKS: usize = 100;
 
@@ -80,7 +82,7 @@ impl ClosedForm {
                 let (body, other) = (name(self.body), name(other));
                 return Err(Error::Input(format!("`{body}` is inside `{other}` at {time:.2} s")));
             }
-            let is_borne = nearest.is_some_and(|(_, gap)| gap < TOUCHING);
+            let is_borne = nearest.is_some_and(|(_, gap)| gap < BORNE);
             require(
                 is_borne || !matches!(formula, Formula::Slide | Formula::Roll),
                 format!("`{}` leaves the floor at {time:.2} s", name(self.body)),

@@ -55,7 +55,8 @@ impl Pusher {
             - speed * experiment.duration;
         let is_steady = waypoint.time == 0.0
             && gain * left >= speed
-            && control.actuator == Actuator::IDEAL
+            && Actuator { max_rate: f64::INFINITY, ..control.actuator } == Actuator::IDEAL
+            && control.actuator.max_rate * experiment.dt >= speed
             && experiment.effects.is_empty();
         (is_steady && (placed * Vector::z()).xy().norm() < 1e-9).then(|| Self {
             body: motor.body,

@@ -63,7 +63,7 @@ impl Patch {
             _ => self.within_face(usize::from(squareness[1] > squareness[0])),
         }
         // What is level but for the roughness of a mesh touches all over, as the real part does.
-        let roughness = 2.0 * (self.faces[0].roughness + self.faces[1].roughness);
+        let roughness = 3.0 * (self.faces[0].roughness + self.faces[1].roughness);
         let (roundings, mut last) = (a.rounding + b.rounding, Vector::INFINITY);
         self.points.retain_mut(|(point, gap)| {
             *point -= normal * b.rounding;
