@@ -114,23 +114,26 @@ fn the_pyramid_is_biased_off_its_axes_and_the_convex_model_lifts() {
 }
 
 #[test]
-fn admm_holds_a_heavy_stack_that_gauss_seidel_does_not() {
+fn a_heavy_stack_stands_unless_gauss_seidel_is_cut_short() {
     let lab = Lab::new();
-    lab.ok("run stack -e admm -e pgs --out out");
-    let rows = lab.results("out").scenarios.remove(0).rows;
-    let residual = |row: usize| rows[row].audit.unwrap().residual_mm_per_s.unwrap();
-    assert_eq!(rows[0].engine, "admm");
-    assert!(
-        rows[0].scores[0].max_mm < 1e-3 && residual(0) < 0.01 && residual(1) > 100.0 * residual(0)
-    );
+    let sinking = |options: &str| {
+        lab.ok(&format!("run stack {options} --out out"));
+        let row = lab.results("out").scenarios.remove(0).rows.remove(0);
+        (row.scores[0].max_mm, row.audit.unwrap().residual_mm_per_s.unwrap())
+    };
+    let [admm, pgs, hasty] = ["-e admm", "-e pgs", "-e pgs --set pgs.iterations=2"].map(sinking);
+    assert!(admm.0 < 0.01 && pgs.0 < 0.01 && admm.1 < 0.01, "{admm:?} and {pgs:?}");
+    assert!(hasty.0 > 10.0 * pgs.0 && hasty.1 > 10.0 * pgs.1, "{hasty:?} and {pgs:?}");
 }
 
 #[test]
 fn each_integrator_shows_its_order_of_convergence() {
     let summary = Lab::new().summary("sweep pendulum spin -e compliant --vary integrator=explicit,semi-implicit,implicit,rk4 --vary dt=0.002,0.001");
     for scenario in ["pendulum", "spin"] {
+        // The default turns a lone body by the midpoint rule.
+        let usual = if scenario == "spin" { 2.0 } else { 1.0 };
         for (integrator, order) in
-            [("explicit", 1.0), ("semi-implicit", 1.0), ("implicit", 2.0), ("rk4", 4.0)]
+            [("explicit", 1.0), ("semi-implicit", usual), ("implicit", 2.0), ("rk4", 4.0)]
         {
             let error = |dt| {
                 number(

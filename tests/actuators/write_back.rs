@@ -84,7 +84,7 @@ fn generated_models_keep_friction_restitution_speed_limits_and_the_start() {
     assert_has(object, &["<restitution value=\"0.4\"/>", "<mu1>0.31</mu1>"]);
     assert_has(
         &files["scene.xml"],
-        &["ctrlrange=\"-0.25 0.25\"", "friction=\"0.31\"", "<key name=\"start\" qpos="],
+        &["ctrlrange=\"-0.25 0.25\"", "friction=\"0.31 ", "<key name=\"start\" qpos="],
     );
 }
 

@@ -51,7 +51,10 @@ fn arm_follows_its_commands() {
 fn gap_is_that_at_the_start_of_the_step() {
     let scene = on_floor(cube(), HALF + 0.003, 0.3, 0.0);
     each(|engine| {
-        let mut run = Run::new(engine, &scene, &thrown(&scene, 1, -Vector::z(), Vector::zeros()));
+        let prefix = engine.name().trim_end_matches("-f32");
+        let far_ahead = values(&[(&format!("{prefix}.prediction_distance"), "0.005")]);
+        let start = thrown(&scene, 1, -Vector::z(), Vector::zeros());
+        let mut run = Run::with(engine, &scene, &start, &far_ahead).unwrap();
         run.hold(1, &[]);
         assert_near(engine, run.simulation.contacts(0).unwrap().unwrap()[0].gap, 0.003, 1e-6);
     });
