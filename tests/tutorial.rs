@@ -50,10 +50,14 @@ fn the_tutorial_of_joint_logs_recovers_the_arm_that_made_them() {
             ("joint.elbow.armature", 0.012, 0.001),
             ("joint.shoulder.friction", 0.35, 0.015),
             ("joint.elbow.friction", 0.15, 0.01),
-            ("joint.shoulder.kp", 18.0, 0.3),
-            ("joint.elbow.kd", 0.3, 0.02),
         ],
     );
+    let scenario = lab.read("two-link/scenario.toml");
+    for (name, truth, tolerance) in [("shoulder.kp", 18.0, 0.3), ("elbow.kd", 0.3, 0.02)] {
+        let key = format!("\"joint.{name}\" = ");
+        let estimate = scenario.lines().find_map(|line| line.strip_prefix(&key)).unwrap();
+        assert!((estimate.parse::<f64>().unwrap() - truth).abs() < tolerance, "{name}");
+    }
     // The first line of a row is that of the positions of all joints.
     let error = |folder: &str, params: &str| {
         let summary = lab.csv(&format!("reports/{folder}/summary.csv"));

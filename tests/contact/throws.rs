@@ -49,8 +49,8 @@ fn a_start_that_is_fitted_to_the_whole_flight_beats_one_from_five_frames() {
     }
     let [five, all] =
         [5, 60].map(|frames| error(&lab, &format!("--set start.frames={frames}"), "mean_mm"));
-    // The noise alone is 0.96 mm.
-    assert!(all < 1.2 && five > 3.0, "{all} and {five} mm");
+    // The noise alone is 0.96 mm. The step adds g dt t / 2 to an exact fall, which is 1.5 mm on average.
+    assert!(all < 0.96_f64.hypot(1.5) + 0.1 && five > 3.0 * all, "{all} and {five} mm");
 }
 
 #[test]

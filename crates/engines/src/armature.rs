@@ -6,7 +6,7 @@ use serde::Serialize;
 
 const ADVICE: &str = "; actuator.armature=0 leaves it out";
 
-/// [`Scene::welded_inertias`], with each joint's armature added to its link about every axis.
+/// [`Scene::welded_inertias`], with each joint's armature added to its link about, or along, every axis.
 ///
 /// The joints above that link also feel the rotor, which they should not. So it is refused unless
 /// velocity motors hold them all to their commands. Adding it about the joint's axis alone would
@@ -21,7 +21,7 @@ pub fn lumped_inertias(scene: &Scene) -> Result<Vec<Inertia>> {
     };
     for (index, (body, inertia)) in scene.bodies.iter().zip(&mut inertias).enumerate() {
         match body.joint.kind {
-            JointKind::Revolute(_)
+            JointKind::Revolute(_) | JointKind::Prismatic(_)
                 if body.joint.armature > 0.0 && scene.chain(index).skip(1).any(yields) =>
             {
                 let joint = &body.joint.name;
@@ -30,12 +30,7 @@ pub fn lumped_inertias(scene: &Scene) -> Result<Vec<Inertia>> {
                 )));
             }
             JointKind::Revolute(_) => inertia.tensor += Matrix3::identity() * body.joint.armature,
-            JointKind::Prismatic(_) if body.joint.armature > 0.0 => {
-                let joint = &body.joint.name;
-                return Err(Error::Unsupported(format!(
-                    "armature on the prismatic joint `{joint}`{ADVICE}"
-                )));
-            }
+            JointKind::Prismatic(_) => inertia.mass += body.joint.armature,
             _ => {}
         }
     }

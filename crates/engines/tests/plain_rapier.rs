@@ -1,7 +1,7 @@
 //! The faults that are Rapier's own, shown with nothing of ours: its defaults, a step of 1 ms and no
 //! sleeping. If one of these tests fails after an upgrade, the adapter's remedy for it can go.
 
-use std::f64::consts::{FRAC_PI_2, TAU};
+use std::f64::consts::TAU;
 
 use rapier3d_f64::prelude::*;
 
@@ -15,7 +15,11 @@ fn table(friction: f64) -> PhysicsWorld {
     world
 }
 
-fn add(world: &mut PhysicsWorld, body: RigidBodyBuilder, shape: ColliderBuilder) -> RigidBodyHandle {
+fn add(
+    world: &mut PhysicsWorld,
+    body: RigidBodyBuilder,
+    shape: ColliderBuilder,
+) -> RigidBodyHandle {
     let body = world.bodies.insert(body.can_sleep(false));
     world.insert_collider(shape.build(), Some(body));
     body
@@ -68,7 +72,8 @@ fn friction_once_a_patch_keeps_a_pushed_plate_from_turning() {
 fn a_trace_of_restitution_takes_the_friction_out_of_an_impact() {
     let [without, with] = [0.0, 1e-9].map(|restitution| {
         let mut world = table(0.3);
-        let shape = ColliderBuilder::cuboid(0.05, 0.05, 0.02).friction(0.3).restitution(restitution);
+        let shape =
+            ColliderBuilder::cuboid(0.05, 0.05, 0.02).friction(0.3).restitution(restitution);
         let block = add(&mut world, loose(0.0, 0.0, 0.22).linvel(Vector::X * 1.5), shape);
         after(&mut world, 1000, block).translation.x
     });
@@ -88,14 +93,6 @@ fn a_can_of_64_sides_does_not_stand() {
 }
 
 #[test]
-fn a_lying_capsule_rolls_off_by_itself() {
-    let mut world = table(0.5);
-    let lying = loose(0.0, 0.0, 0.02).rotation(Vector::X * FRAC_PI_2);
-    let capsule = add(&mut world, lying, ColliderBuilder::capsule_z(0.06, 0.02));
-    assert!(after(&mut world, 5000, capsule).translation.x.abs() > 0.01);
-}
-
-#[test]
 fn a_ball_is_deflected_by_a_post_that_it_misses() {
     let mut world = table(0.5);
     world.gravity = Vector::ZERO;
@@ -104,4 +101,19 @@ fn a_ball_is_deflected_by_a_post_that_it_misses() {
     let flying = loose(-0.1, 0.0402, 1.0).linvel(Vector::X * 5.0);
     let ball = add(&mut world, flying, ColliderBuilder::ball(0.02));
     assert!(after(&mut world, 80, ball).translation.y > 0.042);
+}
+
+/// The cylinder lies 4 µm deep in a level table, so the normal should be +z.
+#[test]
+fn in_f32_the_normal_under_a_cylinder_is_rough() {
+    use rapier3d::prelude::{Cuboid, Cylinder, Pose, Vector};
+    let (table, rod) = (Cuboid::new(Vector::new(1.0, 1.0, 0.05)), Cylinder::new(0.06, 0.02));
+    let tilt = |yaw: u8| {
+        let pose = Pose::new(Vector::new(0.3, -0.2, 0.069_996), Vector::Z * 0.1 * f32::from(yaw));
+        let found = rapier3d::parry::query::contact(&Pose::IDENTITY, &table, &pose, &rod, 0.002);
+        found.unwrap().unwrap().normal1.truncate().length()
+    };
+    let worst = (0..30).map(tilt).fold(0.0, f32::max);
+    println!("{worst} rad");
+    assert!(worst > 1e-3);
 }

@@ -60,7 +60,7 @@ impl Settings {
     pub fn read(binder: &mut Binder, articulation: Articulation) -> Self {
         let impulse = articulation == Articulation::Impulse;
         let (prefix, joint_iterations) =
-            if impulse { ("rapier-impulse", 28) } else { ("rapier", 8) };
+            if impulse { ("rapier-impulse", 24) } else { ("rapier", 4) };
         let name = |setting: &str| format!("{prefix}.{setting}");
         let whole = |setting, default, bounds, help: &str| {
             Parameter::whole(name(setting), default, bounds).help(help)
@@ -73,7 +73,7 @@ impl Settings {
         Self {
             articulation,
             substeps: binder.whole(whole("substeps", 1, [1, 256], "Solves in a step, on one set of contacts")),
-            iterations: binder.whole(whole("iterations", 4, [1, 1000], "Gauss-Seidel sweeps in a substep")),
+            iterations: binder.whole(whole("iterations", 8, [1, 1000], "Gauss-Seidel sweeps in a substep")),
             joint_iterations: binder.whole(whole("joint_iterations", joint_iterations, [0, 1000], "Further sweeps in a scene with joints; too few let a motor creep")),
             stabilization_iterations: binder.whole(whole("stabilization_iterations", 1, [0, 1000], "Sweeps that take out the velocity added to correct positions")),
             warm_start: binder.real(real("warm_start", 1.0, [0.0, 1.0], "", "Share of the last contact impulses that a solve starts from")),

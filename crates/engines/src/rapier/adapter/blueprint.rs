@@ -28,6 +28,8 @@ pub struct Link {
     /// The body of the scene whose joint moves it.
     pub body: usize,
     mass: MassProperties,
+    /// The share of its mass that has weight, which armature has not.
+    gravity_scale: Real,
 }
 
 pub struct Blueprint {
@@ -46,7 +48,8 @@ impl Blueprint {
     pub fn new(world: &World, settings: Settings) -> Result<Self> {
         let scene = world.scene;
         let impulse = settings.articulation == Articulation::Impulse;
-        let inertias = if impulse { lumped_inertias(scene)? } else { scene.welded_inertias() };
+        let bare = scene.welded_inertias();
+        let inertias = if impulse { lumped_inertias(scene)? } else { bare.clone() };
         let rules = PairRules::new(scene, &settings)?;
         let (mut links, mut mounts, mut colliders) = (Vec::new(), Vec::<Mount>::new(), Vec::new());
         for (index, (body, inertia)) in scene.bodies.iter().zip(inertias).enumerate() {
@@ -75,7 +78,9 @@ impl Blueprint {
                     vector(&moments),
                     rotation(&body_from_principal),
                 );
-                links.push(Link { body: index, mass });
+                let gravity_scale =
+                    if impulse { real(bare[index].mass / inertia.mass) } else { 1.0 };
+                links.push(Link { body: index, mass, gravity_scale });
                 Mount {
                     link: Some(links.len() - 1),
                     link_from_body: Translation3::from(-inertia.centre).into(),
@@ -112,6 +117,7 @@ impl Blueprint {
                 .linvel(vector(&motion.velocity_at(&world_from_link.translation.vector)))
                 .angvel(vector(&motion.angular))
                 .additional_mass_properties(link.mass)
+                .gravity_scale(link.gravity_scale)
                 .gyroscopic_forces_enabled(true)
                 .allow_fast_rotation(true)
                 .can_sleep(self.settings.sleeping)
