@@ -68,6 +68,29 @@ fn an_overlap_is_reported_and_launches_nothing() {
     assert_eq!(lab.summary("run s.toml -e pgs --set object.a.z=0.005")[0]["note"], "");
 }
 
+/// Its slot is 4 mm too narrow, so no push can free it.
+#[test]
+fn a_body_that_starts_wedged_is_not_squeezed_out() {
+    let (lab, mut text) = (Lab::new(), String::from("duration = 1\n"));
+    for (name, side) in [("left", -1.0), ("right", 1.0)] {
+        text += &format!(
+            "[[object]]\nname = '{name}'\nfixed = true\nshape.box = [0.02, 0.2, 0.2]\n\
+             position = [{}, 0, 0]\n",
+            0.033 * side
+        );
+    }
+    text += "[[object]]\nname = 'a'\nmass = 0.1\nshape.box = [0.05, 0.05, 0.05]\nrpy_degrees = [0, 2, 3]\n";
+    lab.write(
+        "s.toml",
+        text + "[[track]]\nname = 'a'\n[parameters]\ngravity.strength = 0\nfriction = 0\n",
+    );
+    for engine in ["pgs", "admm", "convex", "compliant"] {
+        let poses = path(&lab, "s.toml", engine);
+        let (shift, turn) = wander(&poses);
+        assert!(shift < 3e-3 && turn < 5.0, "{engine}: {shift} m, {turn}°");
+    }
+}
+
 #[test]
 fn a_finger_on_a_fixed_palm_mimics_the_other() {
     for engine in ENGINES {

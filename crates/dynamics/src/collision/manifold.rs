@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::found::{ContactPoint, FAR};
 use crate::math::Vec3;
 use crate::real::Real;
+use crate::spatial::Spatial;
 use crate::stage::MAX_DEPENETRATION_SPEED;
 
 /// A point that bears this share of a load counts in full towards its middle. If none bears any, all count alike.
@@ -14,6 +15,8 @@ const UNLOADED: f64 = 1e-30;
 const LEVEL: f64 = 1e-5;
 /// Shapes that turn about their push faster than this, in rad/s, twist.
 const TWISTING: f64 = 1e-3;
+/// An excess of less than this, in m, is gone.
+const EASED: f64 = 1e-7;
 /// After this many steps of twisting, an even pressure is tried.
 const RETRIES: [f64; 4] = [1.0, 3.0, 9.0, 27.0];
 
@@ -89,6 +92,28 @@ impl<T: Real> Manifold<T> {
     #[inline(always)]
     pub fn easing(&self, dt: f64) -> T {
         self.excess.min(self.excess.constant(MAX_DEPENETRATION_SPEED * dt))
+    }
+
+    /// Takes off the excess what was eased out since the `earlier` contacts, beside the `motion` of the
+    /// second shape against the first. A rigid solver measures the rest anew. In a soft one, a body
+    /// that is wedged keeps its excess, or it would be squeezed out.
+    #[inline(always)]
+    pub fn lessen_excess(
+        &mut self,
+        contacts: &[ContactPoint<T>],
+        earlier: &[ContactPoint<T>],
+        motion: Spatial<T>,
+        dt: f64,
+        is_rigid: bool,
+    ) {
+        let (before, mut eased) = (deepest(earlier).0, self.easing(dt));
+        if !is_rigid {
+            let (gap, point, normal) = deepest(contacts);
+            let parted = gap - before - motion.at(point).dot(normal) * dt;
+            eased = T::select((eased * 0.5).below(parted), eased, parted.at_least(0.0));
+        }
+        let left = self.excess - eased;
+        self.excess = left.only((left - EASED).positive() & (-before).positive());
     }
 
     /// Gives each of its `contacts` the impulse and the rebound of the `earlier` ones that it stands for.

@@ -190,8 +190,7 @@ impl<T: Real> Collision<T> {
             if now.contacts.len() > known {
                 let (mut excess, mut moment, mut twists) = (zero, Vec3::repeat(zero), zero);
                 if let Some(old) = old {
-                    (excess, moment, twists) =
-                        (old.excess - old.easing(dt), old.moment, old.twists);
+                    (excess, moment, twists) = (old.excess, old.moment, old.twists);
                 }
                 if pair.law.is_some() {
                     now.contacts[known..].iter_mut().for_each(|contact| contact.gap -= own_margin);
@@ -221,14 +220,18 @@ impl<T: Real> Collision<T> {
             ghosts::engage(&view, now);
         }
         for manifold in &mut now.manifolds {
-            manifold.recall(
+            let (contacts, earlier) = (
                 &mut now.contacts[manifold.contacts.clone()],
                 &last.contacts[manifold.earlier.clone()],
             );
+            manifold.recall(contacts, earlier);
+            let [a, b] = pairs[manifold.pair].links;
+            if T::any(manifold.excess.positive()) {
+                let motion = links[b].velocity - links[a].velocity;
+                manifold.lessen_excess(contacts, earlier, motion, dt, needs.is_rigid);
+            }
             if needs.even_restarts {
-                let [a, b] = pairs[manifold.pair].links;
-                let spin = links[b].velocity.angular - links[a].velocity.angular;
-                manifold.even_out(&mut now.contacts[manifold.contacts.clone()], spin);
+                manifold.even_out(contacts, links[b].velocity.angular - links[a].velocity.angular);
             }
         }
         if needs.is_rigid || T::any(self.fresh) {
