@@ -4,7 +4,7 @@
 //! angle is added to its distance. Errors below one noise scale count as their square.
 
 use realgap_gap::{Residual, Sample, Study};
-use realgap_model::{Channel, Values, Vector};
+use realgap_model::{Channel, JointKind, Quantity, Values, Vector};
 use realgap_results::Metric;
 
 /// A track's samples are thinned to about this many.
@@ -36,6 +36,19 @@ pub fn loose_channels(study: &Study) -> Vec<bool> {
 
 pub fn has_loose_channel(study: &Study) -> bool {
     loose_channels(study).contains(&true)
+}
+
+/// A channel's noise scale. A hinge that flaps on a loose body is one more way in which that body
+/// turns, so it counts as an orientation does. On an encoder's scale it would outweigh the whole pose.
+fn noise_scale(study: &Study, channel: usize) -> f64 {
+    let (scored, experiment) = (&study.channels[channel], study.experiment(&Values::new()));
+    let (usual, scene) = (study.figures[scored.figure].scale, &experiment.scene);
+    let Channel::Joint(joint, Quantity::Position) = scored.channel else { return usual };
+    let body = experiment.joints[joint].body;
+    let flaps = matches!(scene.bodies[body].joint.kind, JointKind::Revolute(_))
+        && scene.free_root(body).is_some()
+        && scene.motors.is_empty();
+    if flaps { Residual::ANGLE_SCALE } else { usual }
 }
 
 /// For each channel, every how many samples one is compared.
@@ -107,6 +120,7 @@ pub fn terms_of(study: &Study, scope: Scope) -> (Vec<Term>, usize) {
             (&study.channels[channels[0]], &study.figures[study.channels[channels[0]].figure]);
         let part =
             if matches!(scored.channel, Channel::Pose(_)) { Part::Position } else { Part::Joint };
+        let scale = noise_scale(study, channels[0]);
         for (episode, own) in episodes.iter().enumerate() {
             let samples = Vec::from_iter(channels.iter().flat_map(|&channel| {
                 let kept = (0..own.channels[channel].len()).step_by(strides[channel]);
@@ -117,16 +131,7 @@ pub fn terms_of(study: &Study, scope: Scope) -> (Vec<Term>, usize) {
             let share = 1.0 / (samples.len() * episodes.len()) as f64;
             for (place, (channel, sample, real)) in samples.into_iter().enumerate() {
                 let is_pooled = figure.metric == Metric::Rms && place > 0;
-                let term = Term {
-                    episode,
-                    channel,
-                    sample,
-                    real,
-                    part,
-                    scale: figure.scale,
-                    share,
-                    is_pooled,
-                };
+                let term = Term { episode, channel, sample, real, part, scale, share, is_pooled };
                 terms.push(term);
                 terms.extend(
                     scored.has_orientation.then_some(Term { part: Part::Orientation, ..term }),
