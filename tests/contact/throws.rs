@@ -4,8 +4,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use realgap::model::{Rotation, Trajectory, Vector};
 
-use crate::common::{Lab, number};
-use crate::path;
+use crate::common::{Lab, assert_has, number};
+use crate::{near, path};
 
 fn scene(start: &str) -> String {
     format!(
@@ -66,4 +66,19 @@ fn a_slope_can_follow_the_direction_of_each_throw() {
         error(&lab, &format!("--set start.frames=2 --set gravity.slope_left={slope}"), "mean_mm")
     });
     assert!(sloped < 0.1 * level && level > 20.0, "{sloped} and {level} mm");
+}
+
+#[test]
+#[ignore = "needs the Python engines"]
+fn a_parameter_that_an_engine_refuses_does_not_stall_the_fit_of_the_others() {
+    let lab = Lab::new();
+    for number in 0..4 {
+        let start = format!("position = [0, 0, 0.015]\nvelocity = [1, 0.{number}, 0]");
+        record(&lab, number, &start, "--set friction=0.25", 0.0);
+    }
+    let said =
+        lab.ok("calibrate s.toml -e mujoco --fit friction --fit impact_friction_scale --budget 60 --out out");
+    assert_has(&said, &["cannot represent impact_friction_scale"]);
+    let fitted = lab.results("out").calibration.unwrap().fits.remove(0).parameters;
+    near(fitted[0].after, 0.25, 0.02, "friction");
 }

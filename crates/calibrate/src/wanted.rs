@@ -13,6 +13,8 @@ use crate::settling::Suspect;
 use crate::terms::{has_loose_channel, loose_channels};
 use crate::{Axis, FitSpec, Plan};
 
+/// A small step along an axis, in deviations of its prior.
+const NUDGE: f64 = 0.01;
 /// What is fitted to the track of a robot when neither the user nor the scenario says. `{}` stands
 /// for the track, and `{x}` for each axis.
 const FOR_A_ROBOT: [&str; 7] = [
@@ -203,8 +205,16 @@ impl Plan<'_> {
             if axis.is_among(&axes) {
                 continue;
             }
-            let moved = Axis::values(std::slice::from_ref(&axis), &[axis.start()], values);
-            match self.studies().try_for_each(|study| can_build(engine, study, &moved)) {
+            let builds = |x| {
+                let moved = Axis::values(std::slice::from_ref(&axis), &[x], values);
+                self.studies().try_for_each(|study| can_build(engine, study, &moved))
+            };
+            // An engine may take a scale of exactly 1 and refuse any other, which would stall the search.
+            let beside = |()| match builds(axis.start() + NUDGE) {
+                refused @ Err(Error::Unsupported(_)) => refused,
+                _ => Ok(()),
+            };
+            match builds(axis.start()).and_then(beside) {
                 Err(Error::Unsupported(_)) => {
                     notes.push(format!(
                         "{} cannot represent {}, so that was not fitted.",
