@@ -2,10 +2,11 @@
 
 use crate::coordinates::Coordinates;
 use crate::elements::{Closure, Cord};
-use crate::math::Vec3;
+use crate::math::{Mat3, Vec3};
 use crate::mechanism::{Chunk, Mechanism, Tree};
 use crate::real::Real;
 use crate::smooth::Smooth;
+use crate::spatial::{Forces, forces, forces_at};
 
 /// A tendon's length, and how it changes with each velocity of its tree.
 #[derive(Clone)]
@@ -61,35 +62,20 @@ impl<T: Real> Stretch<T> {
 
 impl<T: Real> Closure<T> {
     /// How far the second frame is from the first along the first's axes, or if it `turns`, how far it
-    /// is turned about them. Fills in how that changes with each velocity of the tree.
+    /// is turned about them. Also gives the forces on the second that move it in those ways.
     #[inline(always)]
-    pub fn error(
-        &self,
-        turns: bool,
-        tree: &Tree<T>,
-        mechanism: &Mechanism<T>,
-        smooth: &Smooth<T>,
-        jacobian: &mut [Vec3<T>],
-    ) -> Vec3<T> {
+    pub fn error(&self, turns: bool, smooth: &Smooth<T>) -> (Vec3<T>, Forces<T>) {
         let [(first, on_first), (second, on_second)] = &self.frames;
         let a = smooth.links[*first].world_from_link.then(on_first);
         let b = smooth.links[*second].world_from_link.then(on_second);
-        jacobian.fill(Vec3::repeat(mechanism.zero));
-        for (link, sign) in [(*first, -1.0), (*second, 1.0)] {
-            for dof in mechanism.dofs_above(link) {
-                // Both sides are taken at one point, so that a motion of the whole changes nothing.
-                let effect =
-                    if turns { smooth.axes[dof].angular } else { smooth.axes[dof].at(b.origin) };
-                jacobian[dof - tree.dofs.start] +=
-                    a.rotation.undo(effect) * mechanism.zero.constant(sign);
-            }
-        }
         if !turns {
-            return a.rotation.undo(b.origin - a.origin);
+            // Both sides are taken at one point, so that a motion of the whole changes nothing.
+            return (a.rotation.undo(b.origin - a.origin), forces_at(b.origin, &a.rotation));
         }
         // The axis of the turn, times the sine of its angle.
         let (from, to) = (&a.rotation, &b.rotation);
-        from.undo(from.x.cross(to.x) + from.y.cross(to.y) + from.z.cross(to.z))
-            * mechanism.zero.constant(0.5)
+        let twice = from.undo(from.x.cross(to.x) + from.y.cross(to.y) + from.z.cross(to.z));
+        let none = Mat3::diagonal(Vec3::repeat(twice.x.zero()));
+        (twice * twice.x.constant(0.5), forces(from, &none))
     }
 }

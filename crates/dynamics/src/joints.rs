@@ -11,7 +11,7 @@ const LIMIT_MARGIN: f64 = 0.01;
 pub const JOINT_ROWS: usize = 3;
 
 /// Some velocities, each with its weight in a row.
-type Weights<T> = [(usize, T); 3];
+type Weights<T> = [Option<(usize, T)>; 3];
 
 /// The law of a constraint along one direction: its impulse is within bounds, and between them its
 /// velocity ends at `target`, less `compliance` times the impulse.
@@ -96,7 +96,7 @@ impl<T: Real> AxisJoint<T> {
     #[inline(always)]
     pub fn row(&self, stage: &Stage<T>, slot: usize, dt: f64) -> Option<(Row<T>, Weights<T>)> {
         let (zero, velocities) = (self.friction.zero(), &stage.start.as_flattened()[self.dof..]);
-        let mut weights = [(self.dof, zero.constant(1.0)), (self.dof, zero), (self.dof, zero)];
+        let mut weights = [Some((self.dof, zero.constant(1.0))), None, None];
         let row = match (slot, self.ball_axis) {
             (0, None) => {
                 Row::limiting(self.limits.as_ref()?, self.position(stage), velocities[0], dt)?
@@ -108,7 +108,7 @@ impl<T: Real> AxisJoint<T> {
                 for (k, part) in
                     (turn * angle.at_least(1e-100).recip()).array().into_iter().enumerate()
                 {
-                    weights[k] = (self.dof + k, part);
+                    weights[k] = Some((self.dof + k, part));
                     rate += part * velocities[k];
                 }
                 Row::limiting(limits, angle, rate, dt)?
@@ -119,7 +119,7 @@ impl<T: Real> AxisJoint<T> {
                 let leader = &stage.mechanism.links[gearing.leader];
                 let wanted =
                     stage.at.positions[leader.position] * gearing.multiplier + gearing.offset;
-                weights[1] = (leader.dofs.start, -gearing.multiplier);
+                weights[1] = Some((leader.dofs.start, -gearing.multiplier));
                 Row::holding(self.position(stage) - wanted, dt)
             }
         };

@@ -4,6 +4,7 @@
 //! vector it steps [`LANES`] worlds at once, through the same code. [`system`] picks which.
 //! All memory is reserved when a simulator is built, so a step does not allocate.
 
+mod articulated;
 mod assembly;
 mod cholesky;
 mod collision;

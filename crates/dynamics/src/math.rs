@@ -30,6 +30,14 @@ pub struct Frame<T> {
     pub origin: Vec3<T>,
 }
 
+/// A column of a matrix with one row or with three: a number, or a [`Vec3`].
+pub trait Column<T>:
+    Copy + Add<Output = Self> + AddAssign + SubAssign + Mul<T, Output = Self>
+{
+}
+
+impl<T, V: Copy + Add<Output = V> + AddAssign + SubAssign + Mul<T, Output = V>> Column<T> for V {}
+
 /// Gives a struct the arithmetic of a vector space, field by field.
 macro_rules! vector_space {
     ($name:ident { $($field:ident),+ }) => {

@@ -8,7 +8,6 @@ use std::ops::Range;
 
 use realgap_model::{Body, Inertia, JointKind, Pose, Rotation, Scene, Vector};
 
-use crate::cholesky::triangle;
 use crate::elements::{Closure, Cord, Exposed, Limits, Motor, Mounts};
 use crate::math::{Frame, Mat3, Vec3};
 use crate::real::Real;
@@ -70,8 +69,6 @@ pub struct Tree<T> {
     pub tendons: Range<usize>,
     pub loops: Range<usize>,
     pub dofs: Range<usize>,
-    /// Where its mass matrix is stored.
-    pub matrix: Range<usize>,
     /// For one free link alone, whose mass matrix is constant and diagonal: its inverse root.
     pub lone: Option<Chunk<T>>,
 }
@@ -265,11 +262,9 @@ impl<T: Real> Mechanism<T> {
         self.dof_parents.resize(dofs.end.next_multiple_of(6), None);
         let Link { mass, inertia, .. } = self.links[first_link];
         let diagonal = [mass, mass, mass, inertia.x.x, inertia.y.y, inertia.z.z];
-        let stored = self.trees.last().map_or(0, |tree| tree.matrix.end);
         self.trees.push(Tree {
             links: first_link..self.links.len(),
             joints: first_joint..self.joints.len(),
-            matrix: stored..stored + triangle(dofs.len()),
             tendons: first_tendon..self.tendons.len(),
             loops: first_loop..self.loops.len(),
             lone: is_lone.then(|| diagonal.map(|m| m.sqrt().recip())),

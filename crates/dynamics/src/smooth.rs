@@ -1,6 +1,5 @@
 //! Dynamics without contact: M(q) v̇ + bias(q, v) = τ.
 
-use crate::cholesky::triangle;
 use crate::coordinates::Coordinates;
 use crate::elements::Exposed;
 use crate::math::{Frame, Mat3, Vec3, vec3};
@@ -19,7 +18,6 @@ pub struct LinkMotion<T> {
 #[derive(Clone, Copy)]
 struct LinkLoad<T> {
     acceleration: Spatial<T>,
-    inertia: SpatialInertia<T>,
     force: Spatial<T>,
 }
 
@@ -29,8 +27,8 @@ pub struct Smooth<T> {
     pub axes: Vec<Spatial<T>>,
     /// Gravity, Coriolis and centrifugal terms, for each velocity.
     pub bias: Vec<T>,
-    /// Each tree's mass matrix, without armature. Not filled for a lone body.
-    pub mass: Vec<T>,
+    /// Of each link alone. Not filled for a lone body.
+    pub inertias: Vec<SpatialInertia<T>>,
     loads: Vec<LinkLoad<T>>,
 }
 
@@ -40,16 +38,14 @@ impl<T: Real> Smooth<T> {
         let still = Spatial::translation(world.centre);
         let world_from_link = world.parent_from_link;
         // A world that accelerates upwards stands in for gravity.
-        let load = LinkLoad {
-            acceleration: Spatial::translation(-mechanism.gravity),
-            inertia: SpatialInertia::placed(&world_from_link, zero, world.centre, &world.inertia),
-            force: still,
-        };
+        let load =
+            LinkLoad { acceleration: Spatial::translation(-mechanism.gravity), force: still };
+        let inertia = SpatialInertia::placed(&world_from_link, zero, world.centre, &world.inertia);
         Self {
             links: vec![LinkMotion { world_from_link, velocity: still }; mechanism.links.len()],
             axes: vec![still; mechanism.dof_parents.len()],
             bias: vec![zero; mechanism.dof_parents.len()],
-            mass: vec![zero; mechanism.trees.last().map_or(0, |tree| tree.matrix.end)],
+            inertias: vec![inertia; mechanism.links.len()],
             loads: vec![load; mechanism.links.len()],
         }
     }
@@ -108,10 +104,10 @@ impl<T: Real> Smooth<T> {
         }
     }
 
-    /// The bias and the mass matrix of every tree, once the links are placed. A lone body's bias has
+    /// The bias and the inertias of every tree, once the links are placed. A lone body's bias has
     /// its gyroscopic term only if the integrator does not see to its `tumbling`.
     #[inline(always)]
-    pub fn mass_matrix_and_bias(
+    pub fn inertias_and_bias(
         &mut self,
         mechanism: &Mechanism<T>,
         at: &Coordinates<T>,
@@ -158,8 +154,7 @@ impl<T: Real> Smooth<T> {
         }
     }
 
-    /// Recursive Newton–Euler, which leaves in `bias` the efforts that these accelerations need,
-    /// and in the same backward pass the composite-rigid-body mass matrix.
+    /// Recursive Newton–Euler, which leaves in `bias` the efforts that these accelerations need.
     #[inline(always)]
     pub fn newton_euler(
         &mut self,
@@ -191,25 +186,14 @@ impl<T: Real> Smooth<T> {
                 SpatialInertia::placed(world_from_link, link.mass, link.centre, &link.inertia);
             let force =
                 inertia.apply(&acceleration) + velocity.cross_force(&inertia.apply(velocity));
-            self.loads[index] = LinkLoad { acceleration, inertia, force };
+            (self.loads[index], self.inertias[index]) = (LinkLoad { acceleration, force }, inertia);
         }
-        let mass = &mut self.mass[tree.matrix.clone()];
         for index in tree.links.clone().rev() {
-            let link = &mechanism.links[index];
-            let LinkLoad { inertia, force, .. } = self.loads[index];
+            let (link, force) = (&mechanism.links[index], self.loads[index].force);
             for dof in link.dofs.clone() {
                 self.bias[dof] = self.axes[dof].dot(&force);
-                // M[i][j] = Sⱼ · I_composite Sᵢ, for each j from i to the root.
-                let momentum = inertia.apply(&self.axes[dof]);
-                let row = &mut mass[triangle(dof - tree.dofs.start)..];
-                let mut above = Some(dof);
-                while let Some(other) = above {
-                    row[other - tree.dofs.start] = self.axes[other].dot(&momentum);
-                    above = mechanism.dof_parents[other];
-                }
             }
             if link.parent != 0 {
-                self.loads[link.parent].inertia += inertia;
                 self.loads[link.parent].force += force;
             }
         }

@@ -46,7 +46,8 @@ impl<T: Real> Stepper<T> {
         let mechanism = Mechanism::new(zero, scenes);
         let collision = Collision::new(&mechanism, scenes)?;
         let most_manifolds = collision.now.manifolds.capacity();
-        let assembly = Assembly::new(&mechanism, collision.now.contacts.capacity(), dt);
+        let smooth = Smooth::new(&mechanism);
+        let assembly = Assembly::new(&mechanism, &smooth, collision.now.contacts.capacity(), dt);
         let stretches = mechanism.trees.iter().flat_map(|tree| {
             vec![
                 Stretch { length: zero, gradient: vec![zero; tree.dofs.len()] };
@@ -54,7 +55,7 @@ impl<T: Real> Stepper<T> {
             ]
         });
         Ok(Self {
-            smooth: Smooth::new(&mechanism),
+            smooth,
             commands: vec![zero; scenes[0].motors.len()],
             change: mechanism.zero_velocities(),
             easing: mechanism.zero_velocities(),
@@ -106,7 +107,7 @@ impl<T: Real> Stepper<T> {
     pub fn solve(&mut self, at: &Coordinates<T>, start: &[Chunk<T>], implicitness: f64) {
         let zero = self.mechanism.zero;
         self.place_links(at);
-        on_cpu!(zero, self.smooth.mass_matrix_and_bias(&self.mechanism, at, implicitness == 1.0));
+        on_cpu!(zero, self.smooth.inertias_and_bias(&self.mechanism, at, implicitness == 1.0));
         on_cpu!(zero, self.find_contacts());
         if !self.tendons.is_empty() {
             on_cpu!(zero, self.measure_tendons(at));
@@ -191,7 +192,7 @@ impl<T: Real> Stepper<T> {
             let mut revised = false;
             for index in self.islands.trees(island) {
                 let tree = &mechanism.trees[index];
-                assembly.read_change(tree, index, &mut self.change);
+                assembly.read_change(mechanism, smooth, index, &mut self.change);
                 for joint in &mechanism.joints[tree.joints.clone()] {
                     let Some(motor) = &joint.motor else { continue };
                     let velocity =
@@ -216,7 +217,7 @@ impl<T: Real> Stepper<T> {
             self.assembly.ask_for_easing(&self.collision.now);
             Solver::push_apart(&mut self.assembly.problem, &mut self.scratch, self.mechanism.zero);
             for index in self.islands.trees(island) {
-                self.assembly.read_change(&self.mechanism.trees[index], index, &mut self.easing);
+                self.assembly.read_change(&self.mechanism, &self.smooth, index, &mut self.easing);
             }
         }
     }

@@ -6,8 +6,9 @@ use super::{Assembly, Slot};
 use crate::collision::{Collision, ContactPoint, Load, Manifold, Pair, PairTurning, Touches};
 use crate::joints::Row;
 use crate::math::{Mat3, Vec3, vec3};
-use crate::problem::{Block, Constraint};
+use crate::problem::{Block, Constraint, Segment};
 use crate::real::Real;
+use crate::spatial::{Forces, forces, forces_at};
 use crate::stage::{Stage, closing_velocity};
 
 /// A soft contact that is not yet touching is given this target, in m/s, which no impulse is needed for.
@@ -27,6 +28,21 @@ enum Lever<T> {
 }
 
 impl<T: Real> Lever<T> {
+    /// The forces whose power is what it measures along some axes.
+    #[inline(always)]
+    fn forces(&self, axes: &Mat3<T>) -> Forces<T> {
+        match *self {
+            Self::At(point) => forces_at(point, axes),
+            Self::Rubbing(point, shift) => {
+                let aside = point + shift;
+                let moments =
+                    Mat3 { x: aside.cross(axes.x), y: aside.cross(axes.y), z: point.cross(axes.z) };
+                forces(&moments, axes)
+            }
+            Self::Turning => forces(axes, &Mat3::diagonal(Vec3::repeat(axes.z.z.zero()))),
+        }
+    }
+
     /// What it measures along some axes of a motion with this spin, and this velocity at its point.
     #[inline(always)]
     fn measure(&self, axes: &Mat3<T>, spin: Vec3<T>, velocity: Vec3<T>) -> Vec3<T> {
@@ -194,28 +210,32 @@ impl<T: Real> Assembly<T> {
             let Some(index) = index else { continue };
             let tree = &mechanism.trees[index];
             let axes = if side == 0 { -*axes } else { *axes };
-            if let (Some(_), Some(point)) = (&tree.lone, point) {
-                let frame = &smooth.links[pair.links[side]].world_from_link;
-                let (arm, slides) = (point - frame.origin, axes.transposed().columns());
-                let jacobian = &mut self.jacobian[..6];
-                for (k, turn) in frame.rotation.columns().into_iter().enumerate() {
-                    (jacobian[k], jacobian[3 + k]) =
-                        (slides[k], lever.measure(&axes, turn, turn.cross(arm)));
+            let (link, chunk) = (pair.links[side], self.first_chunks[index]);
+            let Some(inverse_root) = &tree.lone else {
+                block.start_velocity +=
+                    self.add_forces(stage, link, &lever.forces(&axes), velocities);
+                if side == 1 || !is_within_tree {
+                    self.damp_columns(tree);
+                    self.columns.hand_over(chunk, &mut self.problem.segments);
                 }
-            } else {
-                if side == 0 || !is_within_tree {
-                    self.jacobian.fill(Vec3::repeat(mechanism.zero));
-                }
-                for dof in mechanism.dofs_above(pair.links[side]) {
-                    let motion = &smooth.axes[dof];
-                    let velocity = motion.at(point.unwrap_or(motion.linear));
-                    self.jacobian[dof - tree.dofs.start] +=
-                        lever.measure(&axes, motion.angular, velocity);
-                }
+                continue;
+            };
+            let (frame, slides) =
+                (&smooth.links[link].world_from_link, axes.transposed().columns());
+            let mut columns = [Vec3::repeat(mechanism.zero); 6];
+            if point.is_some() {
+                columns[..3].copy_from_slice(&slides);
             }
-            if side == 1 || !is_within_tree {
-                self.add_segments(mechanism, index, velocities, block);
+            let arm = point.unwrap_or(frame.origin) - frame.origin;
+            for (k, turn) in frame.rotation.columns().into_iter().enumerate() {
+                columns[3 + k] = lever.measure(&axes, turn, turn.cross(arm));
             }
+            let velocity = &velocities[tree.dofs.start / 6];
+            for k in 0..6 {
+                block.start_velocity += columns[k] * velocity[k];
+                columns[k] = columns[k] * inverse_root[k];
+            }
+            self.problem.segments.push(Segment { chunk, columns });
         }
     }
 
@@ -240,7 +260,7 @@ impl<T: Real> Assembly<T> {
                 _ => zero,
             };
         }
-        self.problem.free.fill([self.jacobian[0].x.zero(); 6]);
+        self.problem.free.fill([self.spare[0].zero(); 6]);
         self.problem.apply_impulses();
     }
 }

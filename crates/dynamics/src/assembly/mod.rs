@@ -1,15 +1,18 @@
 //! Writes an island's equations as a [`Problem`], and reads its velocities back.
 
+mod columns;
 mod contacts;
 
-use crate::cholesky::{backward, factor, forward, triangle};
-
+use crate::articulated::Articulated;
 use crate::joints::{JOINT_ROWS, Row};
 use crate::math::{Vec3, vec3};
 use crate::mechanism::{Chunk, Mechanism, Tree};
-use crate::problem::{Block, Constraint, Problem, Segment};
+use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
+use crate::smooth::Smooth;
+use crate::spatial::{Forces, Spatial};
 use crate::stage::Stage;
+use columns::{Columns, Damper};
 
 /// The most rows of a tendon, its limit and its dry friction; and of a loop.
 const TENDON_ROWS: usize = 2;
@@ -34,13 +37,14 @@ pub struct Assembly<T> {
     pub slots: Vec<Slot>,
     /// The axis of each row of friction against turning.
     pub moment_axes: Vec<Vec3<T>>,
-    /// L of each tree.
-    factors: Vec<T>,
+    /// L of each tree, and what each tendon adds to it.
+    factors: Articulated<T>,
+    dampers: Vec<Damper<T>>,
     /// Each tree's first chunk in the problem.
     first_chunks: Vec<usize>,
-    /// One tree's share of a block's J.
-    jacobian: Vec<Vec3<T>>,
-    /// The same of three rows of a loop.
+    columns: Columns<T>,
+    /// A number for each velocity of a tree, and three.
+    spare: Vec<T>,
     closure: Vec<Vec3<T>>,
 }
 
@@ -52,7 +56,12 @@ pub fn row_offsets<T>(mechanism: &Mechanism<T>) -> [usize; 3] {
 }
 
 impl<T: Real> Assembly<T> {
-    pub fn new(mechanism: &Mechanism<T>, contact_blocks: usize, dt: f64) -> Self {
+    pub fn new(
+        mechanism: &Mechanism<T>,
+        smooth: &Smooth<T>,
+        contact_blocks: usize,
+        dt: f64,
+    ) -> Self {
         let (zero, trees) = (mechanism.zero, &mechanism.trees);
         let widest = trees.iter().map(|tree| tree.chunks().len()).max().unwrap_or(0);
         let blocks = contact_blocks + row_offsets(mechanism)[2];
@@ -67,9 +76,13 @@ impl<T: Real> Assembly<T> {
             },
             slots: Vec::with_capacity(blocks),
             moment_axes: Vec::with_capacity(contact_blocks / 4),
-            factors: vec![zero; trees.last().map_or(0, |tree| tree.matrix.end)],
+            factors: Articulated::new(mechanism, smooth),
+            dampers: (trees.iter())
+                .flat_map(|tree| tree.tendons.clone().map(|_| Damper::new(zero, tree.dofs.len())))
+                .collect(),
             first_chunks: vec![0; trees.len()],
-            jacobian: vec![Vec3::repeat(zero); 6 * widest],
+            columns: Columns::new(zero, widest),
+            spare: vec![zero; 6 * widest],
             closure: vec![Vec3::repeat(zero); 6 * widest],
         }
     }
@@ -106,8 +119,8 @@ impl<T: Real> Assembly<T> {
             return;
         }
         let free = &mut self.problem.free[first..].as_flattened_mut()[..tree.dofs.len()];
-        let matrix = &mut self.factors[tree.matrix.clone()];
-        matrix.copy_from_slice(&smooth.mass[tree.matrix.clone()]);
+        let diagonal = &mut self.spare[..free.len()];
+        diagonal.fill(mechanism.zero);
         let damped = if self.problem.explicit { &stage.at.velocities } else { stage.start };
         for joint in &mechanism.joints[tree.joints.clone()] {
             let mut effort = -joint.damping * damped.as_flattened()[joint.dof];
@@ -122,9 +135,10 @@ impl<T: Real> Assembly<T> {
                 (effort, drag) = (effort + push, drag + gain);
             }
             let dof = joint.dof - tree.dofs.start;
-            matrix[triangle(dof) + dof] += joint.armature + drag * dt;
+            diagonal[dof] = joint.armature + drag * dt;
             free[dof] += effort * dt;
         }
+        self.factors.factor(mechanism, smooth, tree, diagonal);
         for own in tree.tendons.clone() {
             let (tendon, stretch) = (&mechanism.tendons[own], &stage.tendons[own]);
             let rest = stretch.length.clamp(tendon.slack[0], tendon.slack[1]);
@@ -140,18 +154,28 @@ impl<T: Real> Assembly<T> {
                 );
                 (effort, drag) = (effort + push, drag + gain);
             }
-            for (row, &weight) in stretch.gradient.iter().enumerate() {
-                if T::any(weight.abs().positive()) {
-                    free[row] += weight * effort * dt;
-                    for column in 0..=row {
-                        matrix[triangle(row) + column] +=
-                            weight * stretch.gradient[column] * drag * dt;
-                    }
+            for (free, weight) in free.iter_mut().zip(&stretch.gradient) {
+                *free += *weight * (effort * dt);
+            }
+            let (earlier, later) = self.dampers.split_at_mut(own);
+            let damper = &mut later[0];
+            damper.is_on = T::any(drag.positive());
+            if damper.is_on {
+                let root = (drag * dt).sqrt();
+                for (part, weight) in damper.direction.iter_mut().zip(&stretch.gradient) {
+                    *part = *weight * root;
                 }
+                self.factors.forward(mechanism, smooth, tree, &mut damper.direction);
+                for other in &earlier[tree.tendons.start..] {
+                    other.apply(&mut damper.direction);
+                }
+                damper.finish();
             }
         }
-        factor(matrix, free.len());
-        forward(matrix, free);
+        self.factors.forward(mechanism, smooth, tree, free);
+        for damper in &self.dampers[tree.tendons.clone()] {
+            damper.apply(free);
+        }
         self.add_joint_rows(stage, index);
         self.add_tendon_rows(stage, index);
     }
@@ -171,11 +195,20 @@ impl<T: Real> Assembly<T> {
                 let Some((row, weights)) = joint.row(stage, slot, self.problem.dt) else {
                     continue;
                 };
-                self.jacobian.fill(Vec3::repeat(stage.mechanism.zero));
-                for (dof, weight) in weights {
-                    self.jacobian[dof - tree.dofs.start].z += (weight * row.sign).only(row.active);
+                let mut velocity = stage.mechanism.zero;
+                for (dof, weight) in weights.into_iter().flatten() {
+                    let weight = (weight * row.sign).only(row.active);
+                    velocity += weight * stage.start.as_flattened()[dof];
+                    self.factors.forward_effort(
+                        stage.mechanism,
+                        stage.smooth,
+                        (dof, weight),
+                        #[inline(always)]
+                        |dof, entry| self.columns.of(dof - tree.dofs.start).z += entry,
+                    );
                 }
-                self.add_row(stage, index, &row, JOINT_ROWS * own + slot);
+                self.damp_columns(tree);
+                self.add_row(stage, index, &row, velocity, JOINT_ROWS * own + slot);
             }
         }
     }
@@ -194,16 +227,18 @@ impl<T: Real> Assembly<T> {
             };
             for (slot, row) in [limit, Row::rubbing(tendon.friction * dt)].into_iter().enumerate() {
                 let Some(row) = row else { continue };
-                self.jacobian.fill(Vec3::repeat(mechanism.zero));
-                for (column, weight) in self.jacobian.iter_mut().zip(&stretch.gradient) {
-                    column.z = (*weight * row.sign).only(row.active);
+                let (sign, gradient) =
+                    (row.sign.only(row.active), &mut self.spare[..tree.dofs.len()]);
+                for (own, weight) in gradient.iter_mut().zip(&stretch.gradient) {
+                    *own = *weight * sign;
                 }
-                self.add_row(
-                    stage,
-                    index,
-                    &row,
-                    row_offsets(mechanism)[0] + TENDON_ROWS * own + slot,
-                );
+                self.factors.forward(mechanism, stage.smooth, tree, gradient);
+                for (column, entry) in self.columns.all(gradient.len()).iter_mut().zip(gradient) {
+                    column.z = *entry;
+                }
+                self.damp_columns(tree);
+                let number = row_offsets(mechanism)[0] + TENDON_ROWS * own + slot;
+                self.add_row(stage, index, &row, stretch.rate(tree, stage.start) * sign, number);
             }
         }
     }
@@ -218,14 +253,21 @@ impl<T: Real> Assembly<T> {
         for own in tree.loops.clone() {
             let closure = &mechanism.loops[own];
             for half in 0..1 + usize::from(closure.is_weld) {
-                let error = closure.error(half == 1, tree, mechanism, smooth, &mut self.closure);
+                let (error, forces) = closure.error(half == 1, smooth);
+                let links = [closure.frames[0].0, closure.frames[1].0];
+                let velocity = self.add_forces(stage, links[1], &forces, stage.start)
+                    + self.add_forces(stage, links[0], &forces.map(|own| -own), stage.start);
+                self.damp_columns(tree);
+                let dofs = tree.dofs.len();
+                self.closure[..dofs].copy_from_slice(self.columns.all(dofs));
                 let (first, mut mobility) = (self.problem.blocks.len(), zero);
                 for (axis, error) in error.array().into_iter().enumerate() {
-                    for (column, effect) in self.jacobian.iter_mut().zip(&self.closure) {
+                    for (column, effect) in self.columns.all(dofs).iter_mut().zip(&self.closure) {
                         *column = vec3(zero, zero, effect.array()[axis]);
                     }
                     let number = row_offsets(mechanism)[1] + LOOP_ROWS * own + 3 * half + axis;
-                    self.add_row(stage, index, &Row::holding(error, self.problem.dt), number);
+                    let row = Row::holding(error, self.problem.dt);
+                    self.add_row(stage, index, &row, velocity.array()[axis], number);
                     mobility = mobility.max(self.problem.blocks[first + axis].normal_mobility);
                 }
                 for block in &mut self.problem.blocks[first..] {
@@ -249,11 +291,12 @@ impl<T: Real> Assembly<T> {
         block
     }
 
-    /// Adds the row of this number, whose J is in `jacobian`.
+    /// Adds the row of this number, whose G is in `columns` and whose v⁰ is `velocity`.
     #[inline(always)]
-    fn add_row(&mut self, stage: &Stage<T>, tree: usize, row: &Row<T>, number: usize) {
+    fn add_row(&mut self, stage: &Stage<T>, tree: usize, row: &Row<T>, velocity: T, number: usize) {
         let mut block = self.row_block(row, stage.impulses[number]);
-        self.add_segments(stage.mechanism, tree, stage.start, &mut block);
+        block.start_velocity.z = velocity;
+        self.columns.hand_over(self.first_chunks[tree], &mut self.problem.segments);
         self.finish_block(block, Slot::Row(number));
     }
 
@@ -274,36 +317,38 @@ impl<T: Real> Assembly<T> {
         }
     }
 
-    /// Turns one tree's `jacobian` into its share of a block's v⁰ and G.
+    /// Adds to `columns` the G of three forces on a link that is not lone, and gives the link's velocity
+    /// along them.
     #[inline(always)]
-    fn add_segments(
+    fn add_forces(
         &mut self,
-        mechanism: &Mechanism<T>,
-        index: usize,
+        stage: &Stage<T>,
+        link: usize,
+        forces: &Forces<T>,
         velocities: &[Chunk<T>],
-        block: &mut Block<T>,
-    ) {
-        let tree = &mechanism.trees[index];
-        let first = self.first_chunks[index];
-        if let Some(inverse_root) = &tree.lone {
-            let mut columns = self.jacobian.as_chunks::<6>().0[0];
-            let velocity = &velocities[tree.dofs.start / 6];
-            for k in 0..6 {
-                block.start_velocity += columns[k] * velocity[k];
-                columns[k] = columns[k] * inverse_root[k];
-            }
-            self.problem.segments.push(Segment { chunk: first, columns });
-            return;
-        }
-        let jacobian = &mut self.jacobian[..tree.dofs.len()];
-        for (column, velocity) in jacobian.iter().zip(&velocities.as_flattened()[tree.dofs.clone()])
-        {
-            block.start_velocity += *column * *velocity;
-        }
-        forward(&self.factors[tree.matrix.clone()], jacobian);
-        let chunks = &self.jacobian.as_chunks::<6>().0[..tree.chunks().len()];
-        for (offset, columns) in chunks.iter().enumerate() {
-            self.problem.segments.push(Segment { chunk: first + offset, columns: *columns });
+    ) -> Vec3<T> {
+        let Stage { mechanism, smooth, .. } = *stage;
+        let (link, mut motion) = (&mechanism.links[link], Spatial::repeat(mechanism.zero));
+        let first = link.tree.map_or(0, |tree| mechanism.trees[tree].dofs.start);
+        self.factors.forward_force(
+            mechanism,
+            smooth,
+            link.dofs.clone().next_back(),
+            *forces,
+            #[inline(always)]
+            |dof, column| {
+                *self.columns.of(dof - first) += column;
+                motion += smooth.axes[dof] * velocities.as_flattened()[dof];
+            },
+        );
+        motion.power(forces)
+    }
+
+    /// Applies the damping of a tree's tendons to `columns`.
+    #[inline(always)]
+    fn damp_columns(&mut self, tree: &Tree<T>) {
+        for damper in self.dampers[tree.tendons.clone()].iter().filter(|own| own.is_on) {
+            damper.apply(self.columns.all(tree.dofs.len()));
         }
     }
 
@@ -329,7 +374,14 @@ impl<T: Real> Assembly<T> {
 
     /// Δv = L⁻ᵀ u for one tree of the solved problem.
     #[inline(always)]
-    pub fn read_change(&self, tree: &Tree<T>, index: usize, change: &mut [Chunk<T>]) {
+    pub fn read_change(
+        &mut self,
+        mechanism: &Mechanism<T>,
+        smooth: &Smooth<T>,
+        index: usize,
+        change: &mut [Chunk<T>],
+    ) {
+        let tree = &mechanism.trees[index];
         let solved = &self.problem.change[self.first_chunks[index]..];
         let change = &mut change[tree.chunks()];
         if let Some(inverse_root) = &tree.lone {
@@ -339,9 +391,10 @@ impl<T: Real> Assembly<T> {
             return;
         }
         change.copy_from_slice(&solved[..change.len()]);
-        backward(
-            &self.factors[tree.matrix.clone()],
-            &mut change.as_flattened_mut()[..tree.dofs.len()],
-        );
+        let change = &mut change.as_flattened_mut()[..tree.dofs.len()];
+        for damper in self.dampers[tree.tendons.clone()].iter().rev() {
+            damper.apply(change);
+        }
+        self.factors.backward(mechanism, smooth, tree, change);
     }
 }

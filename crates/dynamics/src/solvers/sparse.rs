@@ -5,7 +5,7 @@
 //! vector of worlds, and the pattern changes at every step.
 
 use super::elimination::Elimination;
-use crate::cholesky::{backward, factor, forward, triangle};
+use crate::cholesky::{Triangle, backward, factor, forward, triangle};
 use crate::math::Mat3;
 use crate::mechanism::Chunk;
 use crate::problem::{Problem, Segment};
@@ -17,7 +17,7 @@ type Square<T> = [Chunk<T>; 6];
 pub struct SparseSystem<T> {
     elimination: Elimination,
     /// The lower triangle of the block on the diagonal, at each place in the order of elimination.
-    diagonal: Vec<[T; triangle(6)]>,
+    diagonal: Vec<Triangle<T>>,
     /// The blocks under them, column by column.
     below: Vec<Square<T>>,
     /// b on entry to [`Self::solve`], and x on return.
@@ -105,7 +105,7 @@ impl<T: Real> SparseSystem<T> {
     pub fn factor(&mut self) {
         let Elimination { rows, starts, .. } = &self.elimination;
         for column in 0..self.diagonal.len() {
-            factor(&mut self.diagonal[column], 6);
+            factor(&mut self.diagonal[column]);
             let (first, end) = (starts[column], starts[column + 1]);
             let (done, later) = self.below.split_at_mut(end);
             let (squares, places) = (&mut done[first..], &rows[first..end]);
