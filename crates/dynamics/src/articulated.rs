@@ -23,6 +23,15 @@ struct Pivot<T> {
     inverse_root: T,
 }
 
+impl<T: Real> Pivot<T> {
+    /// One entry of x ← L⁻¹ x, given the `force` that those beyond it pass on. Adds its own to that.
+    #[inline(always)]
+    fn forward(&self, axis: &Spatial<T>, own: &mut T, force: &mut Spatial<T>) {
+        *own = (*own - axis.dot(force)) * self.inverse_root;
+        *force += self.reaction * *own;
+    }
+}
+
 pub struct Articulated<T> {
     pivots: Vec<Pivot<T>>,
     /// For each link: its inertia, and a force or a motion in the middle of a pass.
@@ -41,6 +50,7 @@ impl<T: Real> Articulated<T> {
     }
 
     /// Factors a tree's mass matrix plus a `diagonal`, which has an entry for each of its velocities.
+    /// In the same pass, x ← L⁻¹ x.
     #[inline(always)]
     pub fn factor(
         &mut self,
@@ -48,12 +58,15 @@ impl<T: Real> Articulated<T> {
         smooth: &Smooth<T>,
         tree: &Tree<T>,
         diagonal: &[T],
+        x: &mut [T],
     ) {
         for index in tree.links.clone() {
             self.inertias[index] = smooth.inertias[index].articulated();
+            self.passing[index] = Spatial::repeat(mechanism.zero);
         }
         for index in tree.links.clone().rev() {
-            let (link, mut inertia) = (&mechanism.links[index], self.inertias[index]);
+            let link = &mechanism.links[index];
+            let (mut inertia, mut force) = (self.inertias[index], self.passing[index]);
             for dof in link.dofs.clone().rev() {
                 let momentum = inertia.apply(&smooth.axes[dof]);
                 let pivot = smooth.axes[dof].dot(&momentum) + diagonal[dof - tree.dofs.start];
@@ -61,9 +74,15 @@ impl<T: Real> Articulated<T> {
                 let inverse_root = root * share;
                 self.pivots[dof] = Pivot { reaction: momentum * inverse_root, inverse_root };
                 inertia -= ArticulatedInertia::outer(&momentum, &(momentum * share));
+                self.pivots[dof].forward(
+                    &smooth.axes[dof],
+                    &mut x[dof - tree.dofs.start],
+                    &mut force,
+                );
             }
             if link.parent != 0 {
                 self.inertias[link.parent] += inertia;
+                self.passing[link.parent] += force;
             }
         }
     }
@@ -81,9 +100,11 @@ impl<T: Real> Articulated<T> {
         for index in tree.links.clone().rev() {
             let (link, mut force) = (&mechanism.links[index], self.passing[index]);
             for dof in link.dofs.clone().rev() {
-                let (pivot, own) = (&self.pivots[dof], &mut x[dof - tree.dofs.start]);
-                *own = (*own - smooth.axes[dof].dot(&force)) * pivot.inverse_root;
-                force += pivot.reaction * *own;
+                self.pivots[dof].forward(
+                    &smooth.axes[dof],
+                    &mut x[dof - tree.dofs.start],
+                    &mut force,
+                );
             }
             if link.parent != 0 {
                 self.passing[link.parent] += force;

@@ -12,7 +12,7 @@
 
 use std::ops::Range;
 
-use crate::math::Vec3;
+use crate::math::{Vec3, vec3};
 use crate::mechanism::Chunk;
 use crate::real::Real;
 
@@ -20,14 +20,55 @@ use crate::real::Real;
 #[derive(Clone, Copy)]
 pub struct Segment<T> {
     pub chunk: usize,
-    pub columns: [Vec3<T>; 6],
+    /// Its rows x, y and z.
+    pub rows: [Chunk<T>; 3],
+}
+
+impl<T: Real> Segment<T> {
+    #[inline(always)]
+    pub fn from_columns(chunk: usize, columns: &[Vec3<T>; 6]) -> Self {
+        let mut rows = [[columns[0].x; 6]; 3];
+        for (k, column) in columns.iter().enumerate() {
+            [rows[0][k], rows[1][k], rows[2][k]] = column.array();
+        }
+        Self { chunk, rows }
+    }
+
+    #[inline(always)]
+    pub fn column(&self, k: usize) -> Vec3<T> {
+        vec3(self.rows[0][k], self.rows[1][k], self.rows[2][k])
+    }
+}
+
+/// A dot product that is added up side by side, so that one world too gains from SIMD.
+#[derive(Clone, Copy)]
+pub struct Sums<T>(Chunk<T>);
+
+impl<T: Real> Sums<T> {
+    #[inline(always)]
+    pub fn new(zero: T) -> Self {
+        Self([zero; 6])
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, a: &Chunk<T>, b: &Chunk<T>) {
+        for k in 0..6 {
+            self.0[k] += a[k] * b[k];
+        }
+    }
+
+    #[inline(always)]
+    pub fn total(&self) -> T {
+        let s = self.0;
+        (s[0] + s[2] + s[4]) + (s[1] + s[3] + s[5])
+    }
 }
 
 #[derive(Clone, Copy)]
 pub enum Constraint<T> {
     /// Two surfaces this far apart, in m, with this coefficient of friction.
     Contact { gap: T, friction: T },
-    /// A limit, dry friction, gearing or a row of a loop: z alone, with its impulse within these bounds.
+    /// A limit, dry friction or gearing: z alone, with its impulse within these bounds.
     Joint { lowest: T, highest: T },
 }
 
@@ -70,13 +111,14 @@ impl<T: Real> Block<T> {
     /// G u.
     #[inline(always)]
     pub fn velocity_change(&self, segments: &[Segment<T>], u: &[Chunk<T>]) -> Vec3<T> {
-        let mut sum = Vec3::repeat(self.target.zero());
-        for Segment { chunk, columns: g } in &segments[self.segments.clone()] {
+        let [mut x, mut y, mut z] = [Sums::new(self.target.zero()); 3];
+        for Segment { chunk, rows } in &segments[self.segments.clone()] {
             let u = &u[*chunk];
-            sum += (g[0] * u[0] + g[1] * u[1] + g[2] * u[2])
-                + (g[3] * u[3] + g[4] * u[4] + g[5] * u[5]);
+            x.add(&rows[0], u);
+            y.add(&rows[1], u);
+            z.add(&rows[2], u);
         }
-        sum
+        vec3(x.total(), y.total(), z.total())
     }
 
     /// v⁰ + G u.
@@ -89,31 +131,33 @@ impl<T: Real> Block<T> {
     #[inline(always)]
     pub fn push(&self, segments: &[Segment<T>], impulse: Vec3<T>, u: &mut [Chunk<T>]) {
         for segment in &segments[self.segments.clone()] {
-            for (u, column) in u[segment.chunk].iter_mut().zip(&segment.columns) {
-                *u += column.dot(impulse);
+            let mut pushed = u[segment.chunk];
+            for (k, own) in pushed.iter_mut().enumerate() {
+                *own += segment.column(k).dot(impulse);
             }
+            u[segment.chunk] = pushed;
         }
     }
 
     /// The z of [`Self::velocity`], at a third of the cost.
     #[inline(always)]
     pub fn row_velocity(&self, segments: &[Segment<T>], u: &[Chunk<T>]) -> T {
-        let mut sum = self.target.zero();
-        for Segment { chunk, columns: g } in &segments[self.segments.clone()] {
-            let u = &u[*chunk];
-            sum += (g[0].z * u[0] + g[1].z * u[1] + g[2].z * u[2])
-                + (g[3].z * u[3] + g[4].z * u[4] + g[5].z * u[5]);
+        let mut sum = Sums::new(self.target.zero());
+        for Segment { chunk, rows } in &segments[self.segments.clone()] {
+            sum.add(&rows[2], &u[*chunk]);
         }
-        self.start_velocity.z + sum
+        self.start_velocity.z + sum.total()
     }
 
     /// [`Self::push`] for an impulse along z alone.
     #[inline(always)]
     pub fn push_row(&self, segments: &[Segment<T>], impulse: T, u: &mut [Chunk<T>]) {
         for segment in &segments[self.segments.clone()] {
-            for (u, column) in u[segment.chunk].iter_mut().zip(&segment.columns) {
-                *u += column.z * impulse;
+            let mut pushed = u[segment.chunk];
+            for (own, part) in pushed.iter_mut().zip(segment.rows[2]) {
+                *own += part * impulse;
             }
+            u[segment.chunk] = pushed;
         }
     }
 
@@ -124,49 +168,30 @@ impl<T: Real> Block<T> {
     }
 }
 
-/// The dot product of the z rows of two blocks of one tree.
 #[inline(always)]
-fn row_product<T: Real>(first: &[Segment<T>], second: &[Segment<T>]) -> T {
-    let mut sum = first[0].columns[0].z.zero();
-    for (first, second) in first.iter().zip(second) {
-        for k in 0..6 {
-            sum += first.columns[k].z * second.columns[k].z;
-        }
+pub fn dot<T: Real>(a: &[Chunk<T>], b: &[Chunk<T>]) -> T {
+    let mut sum = Sums::new(a[0][0].zero());
+    for (a, b) in a.iter().zip(b) {
+        sum.add(a, b);
     }
-    sum
+    sum.total()
 }
 
 impl<T: Real> Problem<T> {
-    /// Gram–Schmidt on the blocks from this one on, which must be unbounded rows of one tree. Sums of
-    /// such rows hold exactly when the rows do.
-    #[inline(always)]
-    pub fn orthogonalise_from(&mut self, first: usize) {
-        for index in first..self.blocks.len() {
-            let (earlier, [block, ..]) = self.blocks.split_at_mut(index) else { break };
-            let (before, own) = self.segments.split_at_mut(block.segments.start);
-            let own = &mut own[..block.segments.len()];
-            for other in &earlier[first..] {
-                let theirs = &before[other.segments.clone()];
-                let share = row_product(own, theirs) / other.normal_mobility;
-                for (own, theirs) in own.iter_mut().zip(theirs) {
-                    for k in 0..6 {
-                        own.columns[k].z -= theirs.columns[k].z * share;
-                    }
-                }
-                block.start_velocity.z -= other.start_velocity.z * share;
-                block.target -= other.target * share;
-            }
-            block.normal_mobility = (row_product(own, own) + block.compliance[0]).at_least(1e-12);
-        }
-    }
-
     /// Sets u from the blocks' impulses.
     #[inline(always)]
     pub fn apply_impulses(&mut self) {
         self.change.clear();
         self.change.extend_from_slice(&self.free);
         for block in &self.blocks {
-            block.push(&self.segments, block.impulse, &mut self.change);
+            match block.law {
+                Constraint::Contact { .. } => {
+                    block.push(&self.segments, block.impulse, &mut self.change)
+                }
+                Constraint::Joint { .. } => {
+                    block.push_row(&self.segments, block.impulse.z, &mut self.change)
+                }
+            }
         }
     }
 }

@@ -30,6 +30,8 @@ pub struct Smooth<T> {
     /// Of each link alone. Not filled for a lone body.
     pub inertias: Vec<SpatialInertia<T>>,
     loads: Vec<LinkLoad<T>>,
+    /// The sine and cosine of each position.
+    turns: [Vec<T>; 2],
 }
 
 impl<T: Real> Smooth<T> {
@@ -46,6 +48,7 @@ impl<T: Real> Smooth<T> {
             axes: vec![still; mechanism.dof_parents.len()],
             bias: vec![zero; mechanism.dof_parents.len()],
             inertias: vec![inertia; mechanism.links.len()],
+            turns: [(); 2].map(|()| vec![zero; mechanism.positions]),
             loads: vec![load; mechanism.links.len()],
         }
     }
@@ -53,6 +56,16 @@ impl<T: Real> Smooth<T> {
     /// Forward kinematics: poses, joint axes and velocities.
     #[inline(always)]
     pub fn place_links(&mut self, mechanism: &Mechanism<T>, at: &Coordinates<T>) {
+        // All in one loop, so that one world too gains from SIMD.
+        let [sines, cosines] = &mut self.turns;
+        for tree in mechanism.trees.iter().filter(|tree| !tree.joints.is_empty()) {
+            let own = mechanism.joints[tree.joints.start].position
+                ..=mechanism.joints[tree.joints.end - 1].position;
+            let results = sines[own.clone()].iter_mut().zip(&mut cosines[own.clone()]);
+            for ((sin, cos), angle) in results.zip(&at.positions[own]) {
+                (*sin, *cos) = angle.sin_cos();
+            }
+        }
         let identity = &mechanism.links[0].parent_from_link.rotation;
         for (index, link) in mechanism.links.iter().enumerate().skip(1) {
             let q = &at.positions[link.position..];
@@ -91,7 +104,7 @@ impl<T: Real> Smooth<T> {
             }
             let Mat3 { x, y, z } = frame.rotation;
             let axis = if link.kind == LinkKind::Revolute {
-                let (sin, cos) = q[0].sin_cos();
+                let (sin, cos) = (sines[link.position], cosines[link.position]);
                 frame.rotation = Mat3 { x: x * cos + y * sin, y: y * cos - x * sin, z };
                 Spatial::rotation(z, frame.origin)
             } else {

@@ -25,7 +25,7 @@ pub struct Stage<'a, T> {
     pub commands: &'a [T],
     pub motors: &'a [MotorMemory<T>],
     pub tendons: &'a [Stretch<T>],
-    /// The impulse of each row of a joint, a tendon or a loop in the last solve.
+    /// The impulse of each row of a joint or a tendon in the last solve.
     pub impulses: &'a [T],
 }
 

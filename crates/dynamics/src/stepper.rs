@@ -64,7 +64,7 @@ impl<T: Real> Stepper<T> {
             islands: Islands::new(mechanism.trees.len(), most_manifolds),
             motors: vec![MotorMemory { saturation: zero, effort: zero }; scenes[0].motors.len()],
             tendons: stretches.collect(),
-            impulses: [(); 2].map(|()| vec![zero; row_offsets(&mechanism)[2]]),
+            impulses: [(); 2].map(|()| vec![zero; row_offsets(&mechanism)[1]]),
             scratch: Scratch::new(
                 matches!(solver, Solver::Admm(_) | Solver::Convex(_)),
                 &assembly.problem,
@@ -179,11 +179,6 @@ impl<T: Real> Stepper<T> {
             }
             for number in self.islands.manifolds(island) {
                 assembly.add_manifold(&stage, collision, number, may_be_soft);
-            }
-            if !mechanism.loops.is_empty() {
-                for tree in self.islands.trees(island) {
-                    assembly.add_loops(&stage, tree);
-                }
             }
             assembly.problem.apply_impulses();
             if !assembly.problem.blocks.is_empty() {

@@ -215,8 +215,7 @@ impl<T: Real> Assembly<T> {
                 block.start_velocity +=
                     self.add_forces(stage, link, &lever.forces(&axes), velocities);
                 if side == 1 || !is_within_tree {
-                    self.damp_columns(tree);
-                    self.columns.hand_over(chunk, &mut self.problem.segments);
+                    self.hand_over(index, block);
                 }
                 continue;
             };
@@ -235,7 +234,7 @@ impl<T: Real> Assembly<T> {
                 block.start_velocity += columns[k] * velocity[k];
                 columns[k] = columns[k] * inverse_root[k];
             }
-            self.problem.segments.push(Segment { chunk, columns });
+            self.problem.segments.push(Segment::from_columns(chunk, &columns));
         }
     }
 
@@ -260,7 +259,7 @@ impl<T: Real> Assembly<T> {
                 _ => zero,
             };
         }
-        self.problem.free.fill([self.spare[0].zero(); 6]);
+        self.problem.free.fill([self.spare[0][0].zero(); 6]);
         self.problem.apply_impulses();
     }
 }

@@ -26,8 +26,10 @@ pub use manifold::{Load, Manifold, Touches};
 pub use pair::{Pair, PairTurning};
 use shapes::Collider;
 
-/// Pairs further apart than this, in m, are not even visited until something has moved as far.
-const SKIN: f64 = 0.1;
+/// Pairs that cannot meet within this many steps, and this distance in m more, are left off the list
+/// until something has moved as far.
+const SKIN_STEPS: f64 = 8.0;
+const SKIN: f64 = 1e-3;
 /// Surfaces this close, in m, always give a contact.
 const MARGIN: f64 = 1e-4;
 
@@ -65,6 +67,8 @@ pub struct Collision<T: Real> {
     pub pairs: Vec<Pair<T>>,
     /// For each pair, the sum of its odometers at which its shapes could touch.
     due: Vec<T>,
+    /// For each pair that needs the general search, the direction that last parted its shapes.
+    apart: Vec<Vec3<T>>,
     near_pairs: Vec<usize>,
     /// How much further the fastest pair may travel before `near_pairs` is out of date.
     slack: T,
@@ -100,6 +104,7 @@ impl<T: Real> Collision<T> {
         let corners = colliders.iter().flat_map(|own| &own.forms).map(Form::most_corners).max();
         Ok(Self {
             due: vec![zero; pairs.len()],
+            apart: vec![Vec3::repeat(zero); pairs.len()],
             near_pairs: Vec::with_capacity(pairs.len()),
             slack: zero,
             travel,
@@ -150,7 +155,7 @@ impl<T: Real> Collision<T> {
         self.slack -= fastest * (2.0 * dt);
         let widest_margin = fastest * lookahead * 2.0 + least_margin;
         if T::any(self.slack.below(widest_margin)) {
-            self.list_near_pairs(widest_margin + SKIN);
+            self.list_near_pairs(widest_margin + fastest * (2.0 * dt * SKIN_STEPS) + SKIN);
         }
         let Self { colliders, pairs, now, last, convex, .. } = self;
         let view = View { colliders, pairs, links, lookahead, fall };
@@ -183,7 +188,8 @@ impl<T: Real> Collision<T> {
                     || !primitive::collide(&placed[0], &placed[1], &mut found))
             {
                 let lever = pair.spread().map(|_| &mut even_lever);
-                convex.collide(&placed, &last.contacts[earlier.clone()], lever, &mut found);
+                let (earlier, apart) = (&last.contacts[earlier.clone()], &mut self.apart[index]);
+                convex.collide(&placed, earlier, lever, apart, &mut found);
                 keeps_features = false;
             }
             self.due[index] = odometers + found.nearest - own_margin;

@@ -29,7 +29,7 @@ pub struct Collider<T> {
     /// Centre, in the link's frame, and radius of a sphere that holds it.
     pub centre: Vec3<T>,
     pub radius: T,
-    /// The shape in each world.
+    /// The shape in each world, or one for all.
     pub forms: Vec<Form>,
 }
 
@@ -52,7 +52,7 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
             let extents = Vec3::gather(zero, &lanes, |(shape, _)| core_and_rounding(shape).0);
             let bounds: Vec<_> =
                 lanes.iter().map(|(s, pose)| (s.bounding_sphere(), pose)).collect();
-
+            let is_same = lanes.iter().all(|own| own.0 == lanes[0].0);
             all.push(Collider {
                 id: (body, index),
                 link,
@@ -72,7 +72,11 @@ pub fn colliders<T: Real>(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result
                     pose.transform_point(&(*centre).into()).coords
                 }),
                 radius: zero.gather(&bounds, |((_, radius), _)| *radius),
-                forms: lanes.iter().map(|(shape, _)| Form::new(shape)).collect(),
+                forms: lanes
+                    .iter()
+                    .take(if is_same { 1 } else { lanes.len() })
+                    .map(|(shape, _)| Form::new(shape))
+                    .collect(),
             });
         }
     }

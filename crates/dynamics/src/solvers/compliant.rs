@@ -11,7 +11,7 @@
 
 use realgap_model::Binder;
 
-use super::gauss_seidel::{ContactLaw, sliding_after, sweep, within_disc};
+use super::gauss_seidel::{ContactLaw, sliding_after, sliding_mobility, sweep, within_disc};
 use super::shared::{Scratch, Stop, Tally, contact_setting};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
@@ -85,7 +85,7 @@ impl<T: Real> ContactLaw<T> for OverStep<T> {
             return vec3(v.x * drag, v.y * drag, normal);
         }
         // With vₙ = v* + w λ, the law is λ = k dt (a − dt w λ)(b − d w λ): take the smaller root.
-        let w = block.normal_mobility;
+        let w = sliding_mobility(block, friction);
         let unpushed = velocity.z - w * block.impulse.z;
         let a = (-gap - unpushed * self.dt).at_least(0.0);
         let b = (-dissipation * unpushed + 1.0).at_least(0.0);

@@ -10,7 +10,7 @@ use crate::mechanism::Chunk;
 use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
 
-const PLAIN_SWEEPS: usize = 8;
+const PLAIN_SWEEPS: usize = 4;
 
 /// The law of one contact.
 pub trait ContactLaw<T: Real> {
@@ -22,6 +22,20 @@ pub trait ContactLaw<T: Real> {
 #[inline(always)]
 pub fn rigid_normal<T: Real>(block: &Block<T>, velocity: Vec3<T>) -> T {
     block.impulse.z + (block.target - velocity.z) * block.normal_mobility.recip()
+}
+
+/// How much v.z gains for each unit of normal impulse. While a contact slides its friction grows with
+/// that impulse, and moves it along the normal too. Sweeps that leave this out can swing for ever.
+#[inline(always)]
+pub fn sliding_mobility<T: Real>(block: &Block<T>, friction: T) -> T {
+    let Vec3 { x, y, z } = block.impulse;
+    let slides = (friction * friction * z * z * 0.999).below(x * x + y * y) & z.positive();
+    if !T::any(slides) {
+        return block.normal_mobility;
+    }
+    let through_friction = (block.coupling[0] * x + block.coupling[1] * y) / z;
+    block.normal_mobility
+        + through_friction.clamp(z.zero(), friction * block.mobility()).only(slides)
 }
 
 /// The sliding velocity once the normal impulse has become `normal`.
@@ -76,15 +90,23 @@ pub fn sweep<T: Real>(
                     let impulse =
                         rigid_normal(block, vec3(zero, zero, velocity)).clamp(lowest, highest);
                     let more = (impulse - block.impulse.z).only(working);
+                    // Most rows stay at a bound, and the next need not wait for them.
+                    if !T::any(more.abs().positive()) {
+                        continue;
+                    }
                     block.push_row(segments, more, change);
                     block.impulse.z = T::select(working, impulse, block.impulse.z);
-                    largest = (more * more * (block.mobility() * block.mobility())).max(largest);
+                    let moved = more * block.mobility();
+                    largest = (moved * moved).max(largest);
                     continue;
                 }
             };
             let impulse = law.respond(block, gap, friction, block.velocity(segments, change));
             let impulse = Vec3::select(working, impulse, block.impulse);
             let more = impulse - block.impulse;
+            if !T::any(more.taxicab().positive()) {
+                continue;
+            }
             block.push(segments, more, change);
             block.impulse = impulse;
             largest = (more.dot(more) * (block.mobility() * block.mobility())).max(largest);

@@ -9,7 +9,7 @@
 
 use realgap_model::Binder;
 
-use super::gauss_seidel::{ContactLaw, rigid_normal, sliding_after, sweep, within_disc};
+use super::gauss_seidel::{ContactLaw, sliding_after, sliding_mobility, sweep, within_disc};
 use super::shared::{Scratch, Stop, Tally};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
@@ -51,7 +51,9 @@ impl Pgs {
 impl<T: Real> ContactLaw<T> for Pgs {
     #[inline(always)]
     fn respond(&self, block: &Block<T>, _gap: T, friction: T, velocity: Vec3<T>) -> Vec3<T> {
-        let normal = rigid_normal(block, velocity).at_least(0.0);
+        let mobility = sliding_mobility(block, friction);
+        let normal =
+            (block.impulse.z + (block.target - velocity.z) * mobility.recip()).at_least(0.0);
         // One step length for both tangents, so that a sliding impulse ends opposite the slip.
         let (slip, mass) = (sliding_after(block, velocity, normal), block.tangent_mobility.recip());
         let sticking =

@@ -82,19 +82,19 @@ impl<T: Real> SparseSystem<T> {
     pub fn add(&mut self, segments: &[Segment<T>], weight: &Mat3<T>) {
         let places = &self.elimination.places;
         for rows in segments {
-            let (place, mut weighted) = (places[rows.chunk], rows.columns);
+            let (place, mut weighted) = (places[rows.chunk], [weight.x; 6]);
             let own = &mut self.diagonal[place];
             for i in 0..6 {
-                weighted[i] = weight.apply(rows.columns[i]);
+                weighted[i] = weight.apply(rows.column(i));
                 for k in 0..=i {
-                    own[triangle(i) + k] += weighted[i].dot(rows.columns[k]);
+                    own[triangle(i) + k] += weighted[i].dot(rows.column(k));
                 }
             }
             for other in segments.iter().filter(|other| places[other.chunk] < place) {
                 let square = &mut self.below[self.elimination.block(place, places[other.chunk])];
                 for i in 0..6 {
                     for k in 0..6 {
-                        square[i][k] += weighted[i].dot(other.columns[k]);
+                        square[i][k] += weighted[i].dot(other.column(k));
                     }
                 }
             }

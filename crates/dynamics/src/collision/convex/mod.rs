@@ -1,5 +1,6 @@
 //! Contacts between any two convex shapes, one lane at a time.
 
+mod corners;
 mod outline;
 mod patch;
 mod separation;
@@ -63,13 +64,14 @@ impl<T: Real> Convex<T> {
     }
 
     /// Finds a pair's contacts, starting from its `earlier` ones. If asked, also sets the lever of
-    /// friction under an even pressure.
+    /// friction under an even pressure. `apart` is the direction that last parted its shapes, if any.
     #[inline(never)]
     pub fn collide(
         &mut self,
         pair: &[Placed<T>; 2],
         earlier: &[ContactPoint<T>],
         mut even_lever: Option<&mut T>,
+        apart: &mut Vec3<T>,
         found: &mut Found<T>,
     ) {
         for lane in 0..T::LANES {
@@ -77,7 +79,17 @@ impl<T: Real> Convex<T> {
             let Some(solids) = solids(pair, lane).filter(|_| margin < FAR) else { continue };
             let last = earlier.iter().find(|own| T::holds(own.active, lane));
             let last = last.map(|own| in_lane(&own.normal, lane));
+            // That direction only saves searches. Contacts must not depend on when a pair was visited.
+            let known = in_lane(apart, lane);
+            if last.is_none() && known != Vector::ZERO {
+                let gap = Separation::along(&solids, known).gap;
+                if gap > margin {
+                    found.nearest.lanes_mut()[lane] = gap;
+                    continue;
+                }
+            }
             let separation = self.search.separate(&solids, last, margin + LOOKOUT);
+            apart.set_lane(lane, separation.normal.into());
             found.nearest.lanes_mut()[lane] = separation.gap;
             if separation.gap < margin {
                 self.patch.contact(&solids, &separation, margin);

@@ -36,6 +36,25 @@ impl Separation {
         let gap = (witnesses[1] - witnesses[0]).dot(normal) - a.rounding - b.rounding;
         Self { normal, gap, witnesses }
     }
+
+    /// The exact one with no search, if the first solid is a box and the second's nearest point to
+    /// the face that was `last` turned to it lies over that face.
+    fn over_face([a, b]: &[Solid; 2], last: Option<Vector>) -> Option<Self> {
+        let Form::Box(half) = *a.form else { return None };
+        let towards = a.rotation.transpose() * last?;
+        let axis = towards.abs().max_position();
+        let normal = a.rotation.col(axis) * towards[axis].signum();
+        let nearest = b.support(-normal);
+        let height = normal.dot(nearest - a.origin) - half[axis];
+        // An overlap that is deeper than the way to an edge is left to the search.
+        let mut inside = half - (a.rotation.transpose() * (nearest - a.origin)).abs();
+        inside[axis] = f64::MAX;
+        (inside.min_element() > (-height).max(0.0)).then(|| Self {
+            normal,
+            gap: height - a.rounding - b.rounding,
+            witnesses: [nearest - normal * height, nearest],
+        })
+    }
 }
 
 /// parry's searches. They are called directly, with memory that is kept, because its dispatcher allocates.
@@ -57,6 +76,9 @@ impl Search {
         let [a, b] = solids;
         if let Form::Plane = a.form {
             return Separation::along(solids, a.rotation.z_axis);
+        }
+        if let Some(separation) = Separation::over_face(solids, last) {
+            return separation;
         }
         let between = || (b.origin - a.origin).normalize_or(Vector::Z);
         let mut best = Separation::along(solids, last.unwrap_or_else(between));

@@ -7,6 +7,7 @@ use parry3d_f64::math::{Matrix, Pose, Vector};
 use parry3d_f64::shape::SupportMap;
 use realgap_model::{Hull, Shape};
 
+use super::corners::Corners;
 use super::outline::wrap;
 
 /// A round face is clipped as a polygon of this many corners, fixed to its body.
@@ -43,7 +44,7 @@ pub enum Form {
     },
     Ellipsoid(Vector),
     Hull {
-        corners: Vec<Vector>,
+        corners: Corners,
         facets: Vec<Facet>,
     },
 }
@@ -101,13 +102,15 @@ impl Form {
             offset,
             corners,
         };
-        Self::Hull { corners: hull.parry_vertices(), facets: hull.planes().map(facet).collect() }
+        let facets = Vec::from_iter(hull.planes().map(facet));
+        let corners = Corners::new(hull.parry_vertices(), hull.triangles.iter().copied());
+        Self::Hull { corners, facets }
     }
 
     /// The most corners that one of its faces can have.
     pub fn most_corners(&self) -> usize {
         if let Self::Hull { corners, facets } = self {
-            corners.len() + 3 * facets.len()
+            corners.points.len() + 3 * facets.len()
         } else {
             RIM_CORNERS
         }
@@ -126,16 +129,7 @@ impl Form {
                 if (rim - 2.0 * tip).dot(towards) > 0.0 { rim - tip } else { tip }
             }
             Self::Ellipsoid(radii) => radii * (radii * towards).normalize_or_zero(),
-            Self::Hull { ref corners, .. } => {
-                let mut furthest = (f64::MIN, corners[0]);
-                for corner in corners {
-                    let reach = corner.dot(towards);
-                    if reach > furthest.0 {
-                        furthest = (reach, *corner);
-                    }
-                }
-                furthest.1
-            }
+            Self::Hull { ref corners, .. } => corners.furthest(towards),
         }
     }
 }
@@ -247,7 +241,7 @@ impl Solid<'_> {
             }
             Form::Hull { ref corners, ref facets } => {
                 let near = self.rotation.transpose() * (near - self.origin);
-                face.set_facets((corners, facets), self.radius, [towards, near], spare);
+                face.set_facets((&corners.points, facets), self.radius, [towards, near], spare);
             }
         }
         face.normal = self.rotation * face.normal;
