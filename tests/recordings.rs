@@ -233,7 +233,11 @@ fn a_fresh_fit_closes_the_gap_finds_joint_3_and_does_not_harm_an_unseen_motion()
 #[ignore = "needs ../shared"]
 fn a_parameter_that_harms_as_soon_as_it_leaves_its_bound_is_left_there() {
     let lab = Lab::with_recordings();
-    lab.ok("calibrate cube-toss -e rapier --fit restitution --set dt=0.002 --budget 8 --out out");
+    // With contacts that are found ahead, Rapier takes the friction out of any impact that has restitution.
+    let settings = "--set dt=0.002 --set rapier.prediction_distance=0.005";
+    lab.ok(&format!(
+        "calibrate cube-toss -e rapier --fit restitution {settings} --budget 8 --out out"
+    ));
     let fit = lab.results("out").calibration.unwrap().fits.remove(0);
     let restitution = &fit.parameters[0];
     assert!(restitution.after == 0.0 && restitution.at_bound && !restitution.no_effect, "{fit:?}");

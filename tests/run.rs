@@ -231,4 +231,16 @@ fn bench_times_one_world_and_a_batch_at_the_same_error() {
     let lines = lab.csv("out/bench.csv");
     let [single, batch] = ["single", "batch"].map(|mode| find(&lines, &[mode]));
     assert!(single["mean_mm"] == batch["mean_mm"] && number(single, "mean_mm") > 0.0);
+    // Its error is of first order, so a tenth of the step leaves a tenth of it.
+    for line in [single, batch] {
+        let share = number(line, "step_error_mm") / number(line, "mean_mm");
+        assert!((0.7..1.1).contains(&share), "{share}");
+    }
+}
+
+#[test]
+fn bench_counts_no_steps_of_a_rollout_that_diverges() {
+    let lab = Lab::new();
+    lab.ok("bench stack -e compliant --set integrator=explicit --set compliant.stiffness=1e10 --out out");
+    assert_eq!(number(find(&lab.csv("out/bench.csv"), &["single"]), "steps_per_s"), 0.0);
 }

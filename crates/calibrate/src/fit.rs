@@ -135,7 +135,7 @@ impl<'a> Fitter<'a> {
             return Ok(());
         }
         let unfitted = self.misfit(&objective, &objective.base)?;
-        // An engine may switch its method as soon as a parameter leaves zero, as Rapier does with
+        // An engine may switch its method as soon as a parameter leaves zero, as Rapier can with
         // restitution. A search that starts just inside the bound would never find its way back.
         for axis in std::mem::take(&mut objective.axes) {
             if axis.began_on_bound() && self.left(solution) > 0 {

@@ -1,16 +1,18 @@
 use std::path::PathBuf;
 
 use realgap::engines::Catalogue;
-use realgap::gap::ParamsSource;
-use realgap::gap::Study;
-use realgap::model::Result;
+use realgap::gap::{Chosen, ParamsSource, Study};
+use realgap::model::{Result, Values, overridden};
 use realgap::scenarios::Library;
 use realgap::studies::bench;
 
 use crate::options::Setup;
 use crate::progress::Bar;
 
-const SCENARIOS: [&str; 2] = ["cube-push", "cube-toss"];
+const SCENARIOS: [&str; 3] = [PUSH, "cube-toss", "grasp"];
+/// With nominal values the arm only grazes its cube, so every engine gets the fit of this one.
+const PUSH: &str = "cube-push";
+const PUSH_FITTED_BY: &str = "pgs";
 
 /// Time the engines side by side on the same scenes
 #[derive(clap::Args)]
@@ -18,7 +20,7 @@ const SCENARIOS: [&str; 2] = ["cube-push", "cube-toss"];
     after_help = "Without -e it times every engine that is installed. Errors are against held-out runs.\n\nExample:\n  realgap bench --out reports/bench"
 )]
 pub struct Bench {
-    /// Built-in names or scenario files [default: cube-push, and cube-toss if it is installed]
+    /// Built-in names, scenario files or models [default: cube-push as calibrated, cube-toss and grasp]
     #[arg(value_name = "SCENARIO")]
     scenarios: Vec<String>,
     #[command(flatten)]
@@ -50,7 +52,17 @@ impl Bench {
                 study => studies.push(study?),
             }
         }
-        let mut results = bench(&checked.lines(&studies)?, &Bar::new())?;
+        let mut lines = checked.lines(&studies)?;
+        if self.scenarios.is_empty() {
+            let engines = [catalogue.get(PUSH_FITTED_BY)?];
+            let (source, scenarios) = (ParamsSource::Calibrated, &checked.scenarios);
+            let fits = Chosen::new(source, Values::new(), scenarios, &engines, library)?;
+            for (study, own) in lines.iter_mut().filter(|line| line.0.scenario.name == PUSH) {
+                own.values =
+                    overridden(&fits.candidates(study, &engines[0])?[0].values, &own.values);
+            }
+        }
+        let mut results = bench(&lines, &Bar::new())?;
         results.bench.iter_mut().for_each(|bench| bench.notes.append(&mut notes));
         super::publish(&results, &[], &self.out)
     }

@@ -16,7 +16,8 @@ const SUMMARY: &str = "scenario,engine,params,body,status,reference,samples,accu
     channel,unit,mean,rms,max,ci_low,ci_high";
 const SWEEP: &str =
     "scenario,cell,engine,status,mean_mm,cost_s_per_s,iterations,unconverged,pareto,error,unit";
-const BENCH: &str = "scenario,engine,mode,dt,steps_per_s,mean_mm,times_mujoco,overhead,settings";
+const BENCH: &str =
+    "scenario,engine,mode,dt,steps_per_s,mean_mm,times_mujoco,overhead,settings,step_error_mm";
 const DRIFT: &str = "scenario,from,engine,largest_mm,furthest_body,first_body,first_body_s,first_joint,first_joint_s";
 const SCALING: &str = "axis,engine,size,steps_per_s";
 const TRANSFER: &str = "method,seeds,success_rate,ci_low,ci_high,real_episodes,evidence";
@@ -228,7 +229,7 @@ fn speeds(bench: &Bench) -> impl Iterator<Item = Vec<String>> {
     bench.speeds.iter().map(|s| {
         let names = [&s.scenario, &s.engine, mode_name(s.mode)].map(text);
         let figures = [Some(s.dt), Some(s.steps_per_s), s.mean_mm, s.times_mujoco, s.overhead];
-        [&names[..], &figures.map(number), &[text(&s.settings)]].concat()
+        [&names[..], &figures.map(number), &[text(&s.settings), number(s.step_error_mm)]].concat()
     })
 }
 

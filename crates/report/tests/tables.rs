@@ -174,6 +174,7 @@ fn a_benchmark_shows_the_error_beside_the_speed() {
         steps_per_s: 3.2e6,
         times_mujoco: Some(18.9),
         mean_mm: Some(22.7),
+        step_error_mm: Some(0.3),
         overhead: None,
     }];
     let points = vec![(2.0, 3e6), (30.0, 2e5)];

@@ -44,6 +44,9 @@ pub struct Speed {
     pub times_mujoco: Option<f64>,
     /// The mean position error, averaged over the tracked bodies.
     pub mean_mm: Option<f64>,
+    /// Their mean distance from the same engine's run at a tenth of the step.
+    #[serde(default)]
+    pub step_error_mm: Option<f64>,
     /// For another project's engine, what realgap adds to the time inside it, as a share of that.
     pub overhead: Option<f64>,
 }

@@ -8,7 +8,7 @@ mod trees;
 use crate::articulated::Articulated;
 use crate::joints::{JOINT_ROWS, Row};
 use crate::math::{Vec3, vec3};
-use crate::mechanism::{Chunk, Mechanism, Tree};
+use crate::mechanism::{Chunk, Mechanism};
 use crate::problem::{Block, Constraint, Problem, Segment, Sums};
 use crate::real::Real;
 use crate::smooth::Smooth;

@@ -41,6 +41,8 @@ const SHALLOW: f64 = 1e-5;
 /// Real parts give by at least this much under a load, in m. So a rigid solver takes the points of a
 /// pair that are this near to level as level, and they can all bear it.
 const GIVE: f64 = 5e-6;
+/// This share of such an unevenness stays, or a body on a narrow face could lean by all of it.
+const RIGHTING: f64 = 0.02;
 
 /// How a solver wants its contacts.
 #[derive(Clone, Copy)]
@@ -259,7 +261,8 @@ impl<T: Real> Collision<T> {
                         at_start | manifold.excess.positive() | (overlap - SHALLOW).positive();
                     manifold.excess = overlap.at_least(0.0).only(is_eased);
                     for own in contacts {
-                        own.gap = (own.gap - GIVE).max(-overlap);
+                        let level = (own.gap + overlap) * RIGHTING - overlap;
+                        own.gap = (own.gap - GIVE).max(level.min(-overlap + GIVE * RIGHTING));
                     }
                 } else {
                     manifold.excess = T::select(at_start, overlap, manifold.excess);

@@ -54,6 +54,7 @@ fn line(speed: &Speed) -> Line {
         .number("speed", "steps/s", rate(speed.steps_per_s))
         .number("speed", "× MuJoCo", speed.times_mujoco.map(|ratio| significant(ratio, 3)))
         .number("mean error", "mm", speed.mean_mm.map(mm))
+        .number("step error", "mm", speed.step_error_mm.map(mm))
         .number("adapter", "overhead", speed.overhead.map(percent))
         .text("settings", &speed.settings)
 }

@@ -17,9 +17,14 @@ pub struct Lap {
 
 impl Lap {
     /// Counts each world's own steps, so that a batch gains nothing from lanes that have ended.
+    /// A rollout that diverged earns none.
     pub fn of<'a>(rollouts: impl Iterator<Item = &'a Rollout> + Clone, error: Option<f64>) -> Self {
         Self {
-            steps: rollouts.clone().map(|rollout| rollout.own_steps as f64).sum(),
+            steps: rollouts
+                .clone()
+                .filter(|rollout| rollout.diverged_at.is_none())
+                .map(|rollout| rollout.own_steps as f64)
+                .sum(),
             seconds: rollouts.clone().map(|rollout| rollout.seconds / rollout.worlds as f64).sum(),
             inside: rollouts.map(|rollout| rollout.stats.inside_seconds).sum(),
             error,

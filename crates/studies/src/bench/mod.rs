@@ -1,5 +1,6 @@
 //! Speeds of engines on the same scenes, measured in turns so that all meet the same machine.
 
+mod accuracy;
 mod lap;
 mod scaling;
 
@@ -10,6 +11,7 @@ use realgap_gap::{Candidate, Detail, Study};
 use realgap_model::{Feature, Parameter, Progress, Result, Value, Values, overridden, require};
 use realgap_results::{Bench, Command, Mode, Params, Results, Speed};
 
+use accuracy::{FINER, Positions};
 use lap::{Lap, YARDSTICK, median, on_threads};
 
 /// The yardstick's settings that might be faster than its defaults.
@@ -22,10 +24,12 @@ const YARDSTICK_TRIES: [&str; 7] = [
     "mujoco.iterations=2",
     "mujoco.iterations=1",
 ];
-/// Settings whose error is at most this many times the default's are of like accuracy.
+/// Settings whose error from the step size is at most this many times the default's are of like accuracy.
 const LIKE_ACCURACY: f64 = 1.05;
 /// Rounds of timing. A contender that takes over a quarter of a second does only the first three.
 const ROUNDS: usize = 5;
+/// An engine that takes longer than this for a scenario, in s, is not run at the finer step.
+const TOO_SLOW_TO_REFINE: f64 = 2.0;
 
 /// An engine that is made to step one world at a time.
 struct OneLane(Arc<dyn Engine>);
@@ -60,14 +64,27 @@ struct Contender<'a> {
     mode: Mode,
     settings: String,
     laps: Vec<Lap>,
+    step_error_mm: Option<f64>,
 }
 
 impl Contender<'_> {
-    fn lap(&self, settings: &str) -> Result<Lap> {
+    fn values(&self, settings: &str) -> Values {
         let chosen = settings.split(' ').filter_map(|setting| setting.split_once('='));
         let chosen: Values =
             chosen.map(|(name, value)| (name.into(), Value::parse(value))).collect();
-        let values = overridden(&self.candidate.values, &chosen);
+        overridden(&self.candidate.values, &chosen)
+    }
+
+    fn positions(&self, settings: &str, finer: f64) -> Result<Option<Positions>> {
+        Positions::of(self.study, &*self.candidate.engine, &self.values(settings), finer)
+    }
+
+    fn step_error(&self, settings: &str, fine: &Positions) -> Option<f64> {
+        self.positions(settings, 1.0).ok()??.distance_mm(fine)
+    }
+
+    fn lap(&self, settings: &str) -> Result<Lap> {
+        let values = self.values(settings);
         let engine = match self.mode {
             Mode::Single => Arc::new(OneLane(self.candidate.engine.clone())),
             Mode::Batch => self.candidate.engine.clone(),
@@ -88,21 +105,40 @@ impl Contender<'_> {
         Ok(Lap::of(simulated.iter().flat_map(|simulated| &simulated.rollouts), row.error()))
     }
 
-    /// Adds each setting in turn that makes it faster at like accuracy.
-    fn tune(&mut self) -> Result<()> {
+    /// Finds its error from the step size, and tunes the yardstick unless it runs a model's own file.
+    fn prepare(&mut self) -> Result<()> {
+        if self.mode == Mode::Batch {
+            return Ok(());
+        }
         let default = self.lap("")?;
+        if default.seconds > TOO_SLOW_TO_REFINE {
+            return Ok(());
+        }
+        // A scenario may have too many steps to be refined.
+        let Ok(Some(fine)) = self.positions("", FINER) else { return Ok(()) };
+        self.step_error_mm = self.step_error("", &fine);
+        let is_own_file = self.study.scenario.robot().is_some_and(|own| own.mjcf.is_some());
+        match self.step_error_mm {
+            Some(usual) if self.candidate.engine.name() == YARDSTICK && !is_own_file => {
+                self.tune(&default, &fine, usual)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds each setting in turn that makes it faster at an error like the `usual` one.
+    fn tune(&mut self, default: &Lap, fine: &Positions, usual: f64) -> Result<()> {
         let mut fastest = default.rate(YARDSTICK).max(self.lap("")?.rate(YARDSTICK));
         for setting in YARDSTICK_TRIES {
             let name = setting.split('=').next().unwrap_or_default();
             let kept = self.settings.split_whitespace().filter(|kept| !kept.starts_with(name));
             let settings = Vec::from_iter(kept.chain([setting])).join(" ");
             let Ok(lap) = self.lap(&settings) else { continue };
-            let accurate = lap
-                .error
-                .zip(default.error)
-                .is_some_and(|(own, usual)| own <= usual * LIKE_ACCURACY);
-            if accurate && lap.rate(YARDSTICK) > fastest {
-                (self.settings, fastest) = (settings, lap.rate(YARDSTICK));
+            let error =
+                self.step_error(&settings, fine).filter(|own| *own <= usual * LIKE_ACCURACY);
+            if error.is_some() && lap.rate(YARDSTICK) > fastest {
+                (self.settings, self.step_error_mm, fastest) =
+                    (settings, error, lap.rate(YARDSTICK));
             }
         }
         Ok(())
@@ -119,6 +155,7 @@ impl Contender<'_> {
             steps_per_s: median(self.laps.iter().map(|lap| lap.rate(engine)))?,
             times_mujoco: None,
             mean_mm: self.laps[0].error.filter(|_| !self.study.scenario.tracks.is_empty()),
+            step_error_mm: self.step_error_mm,
             overhead: median(
                 self.laps.iter().filter_map(|lap| Some(lap.seconds / lap.inside? - 1.0)),
             ),
@@ -144,6 +181,7 @@ pub fn bench(lines: &[(&Study, Candidate)], progress: &dyn Progress) -> Result<R
                 mode,
                 settings: String::new(),
                 laps: Vec::new(),
+                step_error_mm: None,
             });
         }
     }
@@ -153,9 +191,9 @@ pub fn bench(lines: &[(&Study, Candidate)], progress: &dyn Progress) -> Result<R
             for contender in &mut contenders {
                 let name = contender.candidate.engine.name().to_owned();
                 let is_quick = |lap: &Lap| round < 3 || lap.seconds < 0.25 || name == YARDSTICK;
-                let tuned = if round == 0 && name == YARDSTICK { contender.tune() } else { Ok(()) };
+                let prepared = if round == 0 { contender.prepare() } else { Ok(()) };
                 if round == 0 || contender.laps.last().is_some_and(is_quick) {
-                    match tuned.and_then(|()| contender.lap(&contender.settings)) {
+                    match prepared.and_then(|()| contender.lap(&contender.settings)) {
                         Ok(lap) => contender.laps.push(lap),
                         Err(cause) => notes.push(format!(
                             "{name} did not run {}: {cause}",
@@ -169,13 +207,20 @@ pub fn bench(lines: &[(&Study, Candidate)], progress: &dyn Progress) -> Result<R
         Ok(())
     })?;
     let mut speeds: Vec<_> = contenders.iter().filter_map(Contender::speed).collect();
-    for yardstick in speeds.clone().iter().filter(|speed| speed.engine == YARDSTICK) {
+    // The first world of a batch is the single one, which is listed just before it.
+    for next in 1..speeds.len() {
+        if speeds[next].mode == Mode::Batch && speeds[next - 1].engine == speeds[next].engine {
+            speeds[next].step_error_mm = speeds[next - 1].step_error_mm;
+        }
+    }
+    let is_yardstick = |speed: &&Speed| speed.engine == YARDSTICK && speed.steps_per_s > 0.0;
+    for yardstick in speeds.clone().iter().filter(is_yardstick) {
         let alike = speeds.iter_mut().filter(|speed| speed.scenario == yardstick.scenario);
         alike
             .for_each(|speed| speed.times_mujoco = Some(speed.steps_per_s / yardstick.steps_per_s));
     }
     notes.dedup();
-    notes.push("Medians of 3 to 5 rounds on one thread. MuJoCo is timed inside its engine, at its fastest settings within 5% of its default's error; all others include the controller and recording.".into());
+    notes.push("Medians of 3 to 5 rounds on one thread. The step error is the mean distance from the engine's own run at a tenth of the step. MuJoCo is timed inside its engine: on an MJCF file as it is, and else at its fastest settings within 5% of its default's step error. All others include the controller and recording.".into());
     let processor = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let processor = processor
         .lines()

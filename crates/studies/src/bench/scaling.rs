@@ -121,8 +121,9 @@ pub fn measure(lines: &[(&Study, Candidate)], progress: &dyn Progress) -> Result
                 alone(engine, &lasting(seconds))
             }));
         }
-        curves
-            .push(curve("joints", engine, &[2, 6, 12, 30], |joints| alone(engine, &chain(joints))));
+        curves.push(curve("joints", engine, &[2, 6, 12, 30, 60], |joints| {
+            alone(engine, &chain(joints))
+        }));
         curves.push(curve("free bodies", engine, &[1, 3, 10, 30, 100], |count| {
             alone(engine, &boxes(count))
         }));
