@@ -144,9 +144,7 @@ fn assert_as_near_as_the_peer_on_held_out_tosses(engines: &str, angle_errors: f6
 #[test]
 #[ignore = "needs ../shared"]
 fn our_engines_and_rapier_follow_the_tosses() {
-    assert_as_near_as_the_peer_on_held_out_tosses("pgs,admm,convex,compliant", 0.0);
-    // Rapier's angle is known to be the worst: see docs/results.md.
-    assert_as_near_as_the_peer_on_held_out_tosses("rapier", 1.96);
+    assert_as_near_as_the_peer_on_held_out_tosses("pgs,admm,convex,compliant,rapier", 0.0);
 }
 
 #[test]
@@ -203,7 +201,7 @@ fn the_built_in_calibrations_close_the_gap_on_held_out_runs_also_at_half_the_ste
         assert!(number(find(&halved, &[engine, "cube"]), "final_mm") < 8.0, "{engine}");
     }
     // The toss fit must gain on the held-out tosses by more than their paired 95% interval.
-    lab.ok("run cube-toss -e convex --out out");
+    lab.ok("run cube-toss -e admm --out out");
     let tosses = lab.results("out").scenarios.remove(0);
     assert!(
         tosses.rows[0].params == "calibrated" && !tosses.are_tied(&tosses.rows[1], &tosses.rows[0])

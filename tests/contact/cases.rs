@@ -174,6 +174,8 @@ fn a_pile_of_boxes_stands() {
     for engine in ["pgs", "admm", "convex"] {
         let end = last(&lab, "s.toml", engine).translation.vector;
         near((end - Vector::new(0.052, 0.052, 0.225)).norm(), 0.0, 5e-5, engine);
+        let unconverged = &lab.csv("out/summary.csv")[0]["unconverged"];
+        assert!(unconverged.parse::<f64>().unwrap() < 0.1, "{engine}: {unconverged}");
     }
 }
 

@@ -239,10 +239,9 @@ impl Study {
                 rollout.map(|rollout| {
                     let tracks = self.experiment_of(piece).record(&rollout.paths);
                     let compared = collector.finish(&tracks, &rollout.joints, rollout.diverged_at);
-                    (
-                        compared,
-                        vec![Rollout { paths: Vec::new(), joints: Default::default(), ..rollout }],
-                    )
+                    let diverged_at = rollout.diverged_at.or(compared.diverged_at);
+                    let (paths, joints) = Default::default();
+                    (compared, vec![Rollout { paths, joints, diverged_at, ..rollout }])
                 }),
             )
         };

@@ -43,6 +43,9 @@ const SHALLOW: f64 = 1e-5;
 const GIVE: f64 = 5e-6;
 /// This share of such an unevenness stays, or a body on a narrow face could lean by all of it.
 const RIGHTING: f64 = 0.02;
+/// To a rigid solver, a gap or an overlap of up to this, in m, is none. In a pile such specks would
+/// have the load passed from contact to contact for thousands of sweeps.
+const SLOP: f64 = 3e-7;
 
 /// How a solver wants its contacts.
 #[derive(Clone, Copy)]
@@ -260,9 +263,11 @@ impl<T: Real> Collision<T> {
                     let is_eased =
                         at_start | manifold.excess.positive() | (overlap - SHALLOW).positive();
                     manifold.excess = overlap.at_least(0.0).only(is_eased);
+                    let slop = overlap.clamp(overlap.constant(-SLOP), overlap.constant(SLOP));
                     for own in contacts {
                         let level = (own.gap + overlap) * RIGHTING - overlap;
-                        own.gap = (own.gap - GIVE).max(level.min(-overlap + GIVE * RIGHTING));
+                        own.gap =
+                            (own.gap - GIVE).max(level.min(-overlap + GIVE * RIGHTING)) + slop;
                     }
                 } else {
                     manifold.excess = T::select(at_start, overlap, manifold.excess);

@@ -93,8 +93,8 @@ impl<T: Real> SparseSystem<T> {
             for other in segments.iter().filter(|other| places[other.chunk] < place) {
                 let square = &mut self.below[self.elimination.block(place, places[other.chunk])];
                 for i in 0..6 {
-                    for k in 0..6 {
-                        square[i][k] += weighted[i].dot(other.column(k));
+                    for (k, own) in square[i].iter_mut().enumerate() {
+                        *own += weighted[i].dot(other.column(k));
                     }
                 }
             }
