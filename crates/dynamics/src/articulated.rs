@@ -34,7 +34,7 @@ impl<T: Real> Pivot<T> {
 
 pub struct Articulated<T> {
     pivots: Vec<Pivot<T>>,
-    /// For each link: its inertia, and a force or a motion in the middle of a pass.
+    /// For each link, in the middle of a pass: the inertia that its side branches add, and a force or a motion.
     inertias: Vec<ArticulatedInertia<T>>,
     passing: Vec<Spatial<T>>,
 }
@@ -60,13 +60,20 @@ impl<T: Real> Articulated<T> {
         diagonal: &[T],
         x: &mut [T],
     ) {
-        for index in tree.links.clone() {
-            self.inertias[index] = smooth.inertias[index].articulated();
-            self.passing[index] = Spatial::repeat(mechanism.zero);
+        let (none, nothing) =
+            (Spatial::repeat(mechanism.zero), ArticulatedInertia::zero(mechanism.zero));
+        for &index in &tree.forks {
+            (self.inertias[index], self.passing[index]) = (nothing, none);
         }
+        // What a link hands to the one before it stays in registers.
+        let (mut inertia, mut force) = (nothing, none);
         for index in tree.links.clone().rev() {
             let link = &mechanism.links[index];
-            let (mut inertia, mut force) = (self.inertias[index], self.passing[index]);
+            inertia += smooth.inertias[index].articulated();
+            if link.is_fork {
+                inertia += self.inertias[index];
+                force += self.passing[index];
+            }
             for dof in link.dofs.clone().rev() {
                 let momentum = inertia.apply(&smooth.axes[dof]);
                 let pivot = smooth.axes[dof].dot(&momentum) + diagonal[dof - tree.dofs.start];
@@ -80,9 +87,12 @@ impl<T: Real> Articulated<T> {
                     &mut force,
                 );
             }
-            if link.parent != 0 {
-                self.inertias[link.parent] += inertia;
-                self.passing[link.parent] += force;
+            if link.parent + 1 != index {
+                if link.parent != 0 {
+                    self.inertias[link.parent] += inertia;
+                    self.passing[link.parent] += force;
+                }
+                (inertia, force) = (nothing, none);
             }
         }
     }
@@ -121,9 +131,12 @@ impl<T: Real> Articulated<T> {
         tree: &Tree<T>,
         x: &mut [T],
     ) {
+        let mut motion = self.passing[0];
         for index in tree.links.clone() {
             let link = &mechanism.links[index];
-            let mut motion = self.passing[link.parent];
+            if link.parent + 1 != index {
+                motion = self.passing[link.parent];
+            }
             for dof in link.dofs.clone() {
                 let (pivot, own) = (&self.pivots[dof], &mut x[dof - tree.dofs.start]);
                 *own = (*own - pivot.reaction.dot(&motion)) * pivot.inverse_root;
@@ -134,19 +147,19 @@ impl<T: Real> Articulated<T> {
     }
 
     /// Gives each entry of L⁻¹ τ that is not zero, where τ is what a `force` (moment, then force) exerts
-    /// on the velocity `from` and on those above it.
+    /// on the velocity `from` and on those above it, short of `until`. Leaves what is passed on to that.
     #[inline(always)]
     pub fn forward_force<V: Column<T>>(
         &self,
         mechanism: &Mechanism<T>,
         smooth: &Smooth<T>,
-        mut from: Option<usize>,
-        mut force: [V; 6],
+        [mut from, until]: [Option<usize>; 2],
+        force: &mut [V; 6],
         mut take: impl FnMut(usize, V),
     ) {
-        while let Some(dof) = from {
+        while let Some(dof) = from.filter(|_| from != until) {
             let Pivot { reaction, inverse_root } = &self.pivots[dof];
-            let entry = smooth.axes[dof].power(&force) * *inverse_root;
+            let entry = smooth.axes[dof].power(force) * *inverse_root;
             for (part, reaction) in force.iter_mut().zip(reaction.array()) {
                 *part -= entry * reaction;
             }
@@ -166,7 +179,7 @@ impl<T: Real> Articulated<T> {
     ) {
         let entry = effort * self.pivots[dof].inverse_root;
         take(dof, entry);
-        let force = (self.pivots[dof].reaction * -entry).array();
-        self.forward_force(mechanism, smooth, mechanism.dof_parents[dof], force, take);
+        let mut force = (self.pivots[dof].reaction * -entry).array();
+        self.forward_force(mechanism, smooth, [mechanism.dof_parents[dof], None], &mut force, take);
     }
 }

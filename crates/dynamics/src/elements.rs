@@ -110,6 +110,8 @@ pub struct Cord<T> {
     pub damping: T,
     pub friction: T,
     pub motors: Vec<Motor<T>>,
+    /// Whether its effort can depend on its rate, in any lane.
+    pub drags: bool,
 }
 
 impl<T: Real> Cord<T> {
@@ -131,7 +133,13 @@ impl<T: Real> Cord<T> {
             }
         }
         let motors = scenes[0].transmissions.iter().filter(|(_, own)| own.tendon == index);
+        let motors = Vec::from_iter(motors.map(|(&motor, _)| Motor::gather(zero, scenes, motor)));
+        let drags = |motor: &Motor<T>| {
+            motor.drive == Drive::Velocity
+                || motor.servo.is_some_and(|[_, damping]| T::any(damping.positive()))
+        };
         Self {
+            drags: tendons.iter().any(|own| own.damping > 0.0) || motors.iter().any(drags),
             joints,
             points,
             limits: Limits::gather(zero, &tendons, |own| (own.limits, own.limit_softness)),
@@ -139,7 +147,7 @@ impl<T: Real> Cord<T> {
             slack: [0, 1].map(|end| zero.gather(&tendons, |own| own.slack[end])),
             damping: zero.gather(&tendons, |own| own.damping),
             friction: zero.gather(&tendons, |own| own.friction),
-            motors: motors.map(|(&motor, _)| Motor::gather(zero, scenes, motor)).collect(),
+            motors,
         }
     }
 }

@@ -7,6 +7,9 @@ use crate::stage::{BAUMGARTE_FACTOR, Stage, closing_velocity};
 
 /// A joint this near to its limit, in rad or m, and two steps' travel more, gets a constraint.
 const LIMIT_MARGIN: f64 = 0.01;
+/// A joint may stick if it could stop within this many steps, or is slower than this in rad/s or m/s.
+const STEPS_TO_STOP: f64 = 2.0;
+const SLOW: f64 = 1e-4;
 /// The most rows of one joint: its limit, its dry friction and its gearing.
 pub const JOINT_ROWS: usize = 3;
 
@@ -91,6 +94,14 @@ impl<T: Real> AxisJoint<T> {
         }
     }
 
+    /// The way it is expected to slide all through a step, 1 or −1, given its last `change` of
+    /// velocity. Its dry friction is then a known effort, and needs no row. 0 if it may stick.
+    #[inline(always)]
+    pub fn expected_sliding(&self, velocity: T, change: T) -> T {
+        let is_fast = (change.abs() * STEPS_TO_STOP + SLOW).below(velocity.abs());
+        velocity.sign().only(is_fast & self.friction.positive())
+    }
+
     /// Its limit (slot 0), dry friction (1) or gearing (2), if it applies in any lane, with the
     /// weight of each velocity in it.
     #[inline(always)]
@@ -113,7 +124,10 @@ impl<T: Real> AxisJoint<T> {
                 }
                 Row::limiting(limits, angle, rate, dt)?
             }
-            (1, _) => Row::rubbing(self.friction * dt)?,
+            (1, _) => {
+                let may_stick = !stage.sliding[self.dof].abs().positive();
+                Row::rubbing((self.friction * dt).only(may_stick))?
+            }
             _ => {
                 let gearing = self.gearing.as_ref()?;
                 let leader = &stage.mechanism.links[gearing.leader];

@@ -258,6 +258,23 @@ impl<T: Real> Frame<T> {
         Self { rotation: self.rotation.then(&inner.rotation), origin: self.place(inner.origin) }
     }
 
+    /// Another frame, as seen from this one.
+    #[inline(always)]
+    pub fn undo(&self, other: &Self) -> Self {
+        Self {
+            rotation: self.rotation.transposed().then(&other.rotation),
+            origin: self.rotation.undo(other.origin - self.origin),
+        }
+    }
+
+    /// A bound on how differently two frames place any point within `reach` of the origin.
+    #[inline(always)]
+    pub fn distance(&self, other: &Self, reach: T) -> T {
+        let Mat3 { x, y, z } = self.rotation - other.rotation;
+        (self.origin - other.origin).norm()
+            + ((x.dot(x) + y.dot(y) + z.dot(z)) * 0.5).sqrt() * reach
+    }
+
     pub fn gather<I>(zero: T, items: &[I], pose: impl Fn(&I) -> Pose) -> Self {
         let poses: Vec<_> = items.iter().map(pose).collect();
         let rotations: Vec<_> = poses.iter().map(|p| p.rotation.to_rotation_matrix()).collect();

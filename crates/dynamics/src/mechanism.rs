@@ -29,6 +29,8 @@ pub enum LinkKind {
 pub struct Link<T> {
     pub kind: LinkKind,
     pub parent: usize,
+    /// Whether it has a child other than the next link.
+    pub is_fork: bool,
     /// `None` for the world.
     pub tree: Option<usize>,
     /// Index of its first position.
@@ -65,6 +67,8 @@ pub struct Gearing<T> {
 
 pub struct Tree<T> {
     pub links: Range<usize>,
+    /// Those of its links that fork.
+    pub forks: Vec<usize>,
     pub joints: Range<usize>,
     pub tendons: Range<usize>,
     pub loops: Range<usize>,
@@ -160,6 +164,7 @@ impl<T: Real> Mechanism<T> {
         let world = Link {
             kind: LinkKind::Free,
             parent: 0,
+            is_fork: false,
             tree: None,
             position: 0,
             dofs: 0..0,
@@ -223,8 +228,10 @@ impl<T: Real> Mechanism<T> {
             self.dof_parents.push(self.links[parent].dofs.clone().last());
             self.dof_parents.extend((dofs.start..dofs.end - 1).map(Some));
             self.link_of_body[index] = self.links.len();
+            self.links[parent].is_fork |= parent + 1 != self.link_of_body[index];
             self.links.push(Link {
                 kind,
+                is_fork: false,
                 parent,
                 tree: Some(self.trees.len()),
                 position: self.positions,
@@ -263,6 +270,7 @@ impl<T: Real> Mechanism<T> {
         let Link { mass, inertia, .. } = self.links[first_link];
         let diagonal = [mass, mass, mass, inertia.x.x, inertia.y.y, inertia.z.z];
         self.trees.push(Tree {
+            forks: (first_link..self.links.len()).filter(|&own| self.links[own].is_fork).collect(),
             links: first_link..self.links.len(),
             joints: first_joint..self.joints.len(),
             tendons: first_tendon..self.tendons.len(),
@@ -311,6 +319,16 @@ impl<T: Real> Mechanism<T> {
         std::iter::successors(self.links[link].dofs.clone().next_back(), |&dof| {
             self.dof_parents[dof]
         })
+    }
+
+    /// The first velocity that is on the way to the root from both of two.
+    #[inline(always)]
+    pub fn shared_dof(&self, [a, b]: [Option<usize>; 2]) -> Option<usize> {
+        let (mut a, mut b) = (a?, b?);
+        while a != b {
+            (a, b) = (a.min(b), self.dof_parents[a.max(b)]?);
+        }
+        Some(a)
     }
 
     pub fn zero_velocities(&self) -> Vec<Chunk<T>> {

@@ -16,28 +16,17 @@ use crate::math::{Vec3, vec3};
 use crate::mechanism::Chunk;
 use crate::real::Real;
 
-/// Six columns of a block's G.
+/// Six entries of one row of a block's G. Those of a contact come in threes: x, y and z.
 #[derive(Clone, Copy)]
 pub struct Segment<T> {
     pub chunk: usize,
-    /// Its rows x, y and z.
-    pub rows: [Chunk<T>; 3],
+    pub row: Chunk<T>,
 }
 
-impl<T: Real> Segment<T> {
-    #[inline(always)]
-    pub fn from_columns(chunk: usize, columns: &[Vec3<T>; 6]) -> Self {
-        let mut rows = [[columns[0].x; 6]; 3];
-        for (k, column) in columns.iter().enumerate() {
-            [rows[0][k], rows[1][k], rows[2][k]] = column.array();
-        }
-        Self { chunk, rows }
-    }
-
-    #[inline(always)]
-    pub fn column(&self, k: usize) -> Vec3<T> {
-        vec3(self.rows[0][k], self.rows[1][k], self.rows[2][k])
-    }
+/// One of the six columns of a contact's three segments.
+#[inline(always)]
+pub fn column<T: Real>([x, y, z]: &[Segment<T>; 3], k: usize) -> Vec3<T> {
+    vec3(x.row[k], y.row[k], z.row[k])
 }
 
 /// A dot product that is added up side by side, so that one world too gains from SIMD.
@@ -108,15 +97,34 @@ pub struct Problem<T> {
 }
 
 impl<T: Real> Block<T> {
+    /// How many rows its G has.
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        if matches!(self.law, Constraint::Joint { .. }) { 1 } else { 3 }
+    }
+
+    /// Its own of all `segments`, a chunk at a time, if it has `N` rows.
+    #[inline(always)]
+    pub fn own<'a, const N: usize>(&self, segments: &'a [Segment<T>]) -> &'a [[Segment<T>; N]] {
+        segments[self.segments.clone()].as_chunks().0
+    }
+
     /// G u.
     #[inline(always)]
     pub fn velocity_change(&self, segments: &[Segment<T>], u: &[Chunk<T>]) -> Vec3<T> {
-        let [mut x, mut y, mut z] = [Sums::new(self.target.zero()); 3];
-        for Segment { chunk, rows } in &segments[self.segments.clone()] {
-            let u = &u[*chunk];
-            x.add(&rows[0], u);
-            y.add(&rows[1], u);
-            z.add(&rows[2], u);
+        let zero = self.target.zero();
+        let [mut x, mut y, mut z] = [Sums::new(zero); 3];
+        if self.rows() == 1 {
+            for [own] in self.own(segments) {
+                z.add(&own.row, &u[own.chunk]);
+            }
+            return vec3(zero, zero, z.total());
+        }
+        for own in self.own::<3>(segments) {
+            let u = &u[own[0].chunk];
+            x.add(&own[0].row, u);
+            y.add(&own[1].row, u);
+            z.add(&own[2].row, u);
         }
         vec3(x.total(), y.total(), z.total())
     }
@@ -130,35 +138,47 @@ impl<T: Real> Block<T> {
     /// u ← u + Gᵀ impulse.
     #[inline(always)]
     pub fn push(&self, segments: &[Segment<T>], impulse: Vec3<T>, u: &mut [Chunk<T>]) {
-        for segment in &segments[self.segments.clone()] {
-            let mut pushed = u[segment.chunk];
-            for (k, own) in pushed.iter_mut().enumerate() {
-                *own += segment.column(k).dot(impulse);
+        if self.rows() == 1 {
+            for [own] in self.own(segments) {
+                add_multiple(&mut u[own.chunk], &own.row, impulse.z);
             }
-            u[segment.chunk] = pushed;
+            return;
+        }
+        for own in self.own::<3>(segments) {
+            let mut pushed = u[own[0].chunk];
+            for (k, part) in pushed.iter_mut().enumerate() {
+                *part += column(own, k).dot(impulse);
+            }
+            u[own[0].chunk] = pushed;
         }
     }
 
-    /// The z of [`Self::velocity`], at a third of the cost.
+    /// Works out its mobilities from its G.
     #[inline(always)]
-    pub fn row_velocity(&self, segments: &[Segment<T>], u: &[Chunk<T>]) -> T {
-        let mut sum = Sums::new(self.target.zero());
-        for Segment { chunk, rows } in &segments[self.segments.clone()] {
-            sum.add(&rows[2], &u[*chunk]);
-        }
-        self.start_velocity.z + sum.total()
-    }
-
-    /// [`Self::push`] for an impulse along z alone.
-    #[inline(always)]
-    pub fn push_row(&self, segments: &[Segment<T>], impulse: T, u: &mut [Chunk<T>]) {
-        for segment in &segments[self.segments.clone()] {
-            let mut pushed = u[segment.chunk];
-            for (own, part) in pushed.iter_mut().zip(segment.rows[2]) {
-                *own += part * impulse;
+    pub fn weigh(&mut self, segments: &[Segment<T>]) {
+        let zero = self.target.zero();
+        // The floor keeps a direction in which nothing can move from dividing by zero.
+        let least = zero.constant(1e-12);
+        let mut sums = [Sums::new(zero); 6];
+        if self.rows() == 1 {
+            for [z] in self.own(segments) {
+                sums[0].add(&z.row, &z.row);
             }
-            u[segment.chunk] = pushed;
+            self.normal_mobility = (sums[0].total() + self.compliance[0]).max(least);
+            self.tangent_mobility = least;
+            return;
         }
+        for [x, y, z] in self.own(segments) {
+            let pairs = [[x, x], [y, y], [x, y], [x, z], [y, z], [z, z]];
+            for (sum, [a, b]) in sums.iter_mut().zip(pairs) {
+                sum.add(&a.row, &b.row);
+            }
+        }
+        self.normal_mobility = (sums[5].total() + self.compliance[0]).max(least);
+        let (xx, yy, skew) = (sums[0].total(), sums[1].total(), sums[2].total());
+        let (mean, uneven) = ((xx + yy) * 0.5, (xx - yy) * 0.5);
+        self.tangent_mobility = (mean + (uneven * uneven + skew * skew).sqrt()).max(least);
+        self.coupling = [sums[3].total(), sums[4].total()];
     }
 
     /// One figure for the block's inverse mass, in 1/kg.
@@ -166,6 +186,16 @@ impl<T: Real> Block<T> {
     pub fn mobility(&self) -> T {
         self.normal_mobility.max(self.tangent_mobility)
     }
+}
+
+/// x ← x + factor × direction.
+#[inline(always)]
+pub fn add_multiple<T: Real, const N: usize>(x: &mut [T; N], direction: &[T; N], factor: T) {
+    let mut sum = *x;
+    for k in 0..N {
+        sum[k] += direction[k] * factor;
+    }
+    *x = sum;
 }
 
 #[inline(always)]
@@ -184,14 +214,7 @@ impl<T: Real> Problem<T> {
         self.change.clear();
         self.change.extend_from_slice(&self.free);
         for block in &self.blocks {
-            match block.law {
-                Constraint::Contact { .. } => {
-                    block.push(&self.segments, block.impulse, &mut self.change)
-                }
-                Constraint::Joint { .. } => {
-                    block.push_row(&self.segments, block.impulse.z, &mut self.change)
-                }
-            }
+            block.push(&self.segments, block.impulse, &mut self.change);
         }
     }
 }

@@ -136,6 +136,11 @@ pub struct ArticulatedInertia<T> {
 vector_space!(ArticulatedInertia { turning, coupling, moving });
 
 impl<T: Real> ArticulatedInertia<T> {
+    #[inline(always)]
+    pub fn zero(zero: T) -> Self {
+        Self::outer(&Spatial::repeat(zero), &Spatial::repeat(zero))
+    }
+
     /// a bᵀ, for parallel a and b.
     #[inline(always)]
     pub fn outer(a: &Spatial<T>, b: &Spatial<T>) -> Self {

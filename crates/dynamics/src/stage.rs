@@ -27,6 +27,8 @@ pub struct Stage<'a, T> {
     pub tendons: &'a [Stretch<T>],
     /// The impulse of each row of a joint or a tendon in the last solve.
     pub impulses: &'a [T],
+    /// For each velocity, the way in which its joint is taken to slide against dry friction, or 0.
+    pub sliding: &'a [T],
 }
 
 /// The velocity that closes a gap in one step, or eases out of an overlap.

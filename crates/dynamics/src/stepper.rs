@@ -15,8 +15,9 @@ use crate::smooth::Smooth;
 use crate::solvers::{Scratch, Solver, Tally};
 use crate::stage::Stage;
 
-/// How often a step is solved again because a motor reached or left its effort limit.
-const SATURATION_ROUNDS: usize = 12;
+/// How often a step is solved again because a motor reached or left its effort limit, or a joint that
+/// was taken to slide turned back.
+const MOST_ROUNDS: usize = 12;
 
 pub struct Stepper<T: Real> {
     pub mechanism: Mechanism<T>,
@@ -30,6 +31,8 @@ pub struct Stepper<T: Real> {
     pub is_easing: bool,
     pub tally: Tally<T>,
     pub dt: f64,
+    /// Whether the links are already placed for the next solve.
+    pub is_placed: bool,
     islands: Islands,
 
     assembly: Assembly<T>,
@@ -37,6 +40,8 @@ pub struct Stepper<T: Real> {
     tendons: Vec<Stretch<T>>,
     /// The impulse of each row in the last solve, and in this one.
     impulses: [Vec<T>; 2],
+    /// See [`Stage::sliding`].
+    sliding: Vec<T>,
     solver: Solver<T>,
     scratch: Scratch<T>,
 }
@@ -60,9 +65,11 @@ impl<T: Real> Stepper<T> {
             change: mechanism.zero_velocities(),
             easing: mechanism.zero_velocities(),
             is_easing: false,
+            is_placed: false,
             tally: Tally::new(zero),
             islands: Islands::new(mechanism.trees.len(), most_manifolds),
             motors: vec![MotorMemory { saturation: zero, effort: zero }; scenes[0].motors.len()],
+            sliding: vec![zero; mechanism.dof_parents.len()],
             tendons: stretches.collect(),
             impulses: [(); 2].map(|()| vec![zero; row_offsets(&mechanism)[1]]),
             scratch: Scratch::new(
@@ -80,8 +87,10 @@ impl<T: Real> Stepper<T> {
     pub fn reset(&mut self) {
         let zero = self.mechanism.zero;
         self.collision.reset();
+        self.is_placed = false;
         self.motors.fill(MotorMemory { saturation: zero, effort: zero });
         self.impulses[0].fill(zero);
+        self.change.fill([zero; 6]);
         self.tally = Tally::new(zero);
     }
 
@@ -89,7 +98,10 @@ impl<T: Real> Stepper<T> {
     pub fn forget(&mut self, kept: T) {
         let kept = kept.positive();
         self.collision.forget(kept);
-        self.impulses[0].iter_mut().for_each(|impulse| *impulse = impulse.only(kept));
+        self.is_placed = false;
+        for own in self.impulses[0].iter_mut().chain(self.change.as_flattened_mut()) {
+            *own = own.only(kept);
+        }
         for memory in &mut self.motors {
             memory.saturation = memory.saturation.only(kept);
             memory.effort = memory.effort.only(kept);
@@ -106,19 +118,31 @@ impl<T: Real> Stepper<T> {
     /// state within it.
     pub fn solve(&mut self, at: &Coordinates<T>, start: &[Chunk<T>], implicitness: f64) {
         let zero = self.mechanism.zero;
-        self.place_links(at);
+        if !std::mem::take(&mut self.is_placed) {
+            self.place_links(at);
+        }
         on_cpu!(zero, self.smooth.inertias_and_bias(&self.mechanism, at, implicitness == 1.0));
         on_cpu!(zero, self.find_contacts());
         if !self.tendons.is_empty() {
             on_cpu!(zero, self.measure_tendons(at));
         }
         self.impulses[1].fill(zero);
+        on_cpu!(zero, self.foresee_sliding(start));
         for island in 0..self.mechanism.trees.len() {
             if self.islands.exists(island) {
                 on_cpu!(zero, self.solve_island(island, at, start, implicitness));
             }
         }
         self.impulses.swap(0, 1);
+    }
+
+    #[inline(always)]
+    fn foresee_sliding(&mut self, start: &[Chunk<T>]) {
+        let (velocities, changes) = (start.as_flattened(), self.change.as_flattened());
+        for joint in &self.mechanism.joints {
+            self.sliding[joint.dof] =
+                joint.expected_sliding(velocities[joint.dof], changes[joint.dof]);
+        }
     }
 
     #[inline(always)]
@@ -159,9 +183,14 @@ impl<T: Real> Stepper<T> {
         start: &[Chunk<T>],
         implicitness: f64,
     ) {
-        let Self { mechanism, smooth, collision, commands, assembly, motors, tendons, .. } = self;
+        let Self {
+            mechanism, smooth, collision, commands, assembly, motors, tendons, sliding, ..
+        } = self;
         let (impulses, may_be_soft) = (&self.impulses[0], matches!(self.solver, Solver::Convex(_)));
-        for _ in 0..SATURATION_ROUNDS {
+        // Only the last round counts as work, since another lane may have caused the others.
+        let earlier_work = self.tally;
+        for _ in 0..MOST_ROUNDS {
+            self.tally = earlier_work;
             let stage = Stage {
                 mechanism,
                 smooth,
@@ -172,6 +201,7 @@ impl<T: Real> Stepper<T> {
                 motors,
                 tendons,
                 impulses,
+                sliding,
             };
             assembly.begin(&stage);
             for tree in self.islands.trees(island) {
@@ -180,7 +210,7 @@ impl<T: Real> Stepper<T> {
             for number in self.islands.manifolds(island) {
                 assembly.add_manifold(&stage, collision, number, may_be_soft);
             }
-            assembly.problem.apply_impulses();
+            assembly.finish(self.islands.trees(island));
             if !assembly.problem.blocks.is_empty() {
                 self.solver.solve(&mut assembly.problem, &mut self.scratch, &mut self.tally);
             }
@@ -189,9 +219,12 @@ impl<T: Real> Stepper<T> {
                 let tree = &mechanism.trees[index];
                 assembly.read_change(mechanism, smooth, index, &mut self.change);
                 for joint in &mechanism.joints[tree.joints.clone()] {
-                    let Some(motor) = &joint.motor else { continue };
                     let velocity =
                         start.as_flattened()[joint.dof] + self.change.as_flattened()[joint.dof];
+                    let turns_back = (-sliding[joint.dof] * velocity).positive();
+                    sliding[joint.dof] = sliding[joint.dof].only(!turns_back);
+                    revised |= T::any(turns_back);
+                    let Some(motor) = &joint.motor else { continue };
                     revised |=
                         motor.revise(commands, motors, at.positions[joint.position], velocity);
                 }

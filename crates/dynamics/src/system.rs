@@ -160,6 +160,7 @@ impl<T: Real> System for Worlds<T> {
 
     fn poses(&mut self, bodies: &[usize], poses: &mut Vec<Pose>) {
         self.stepper.place_links(&self.motion.now);
+        self.stepper.is_placed = true;
         let Stepper { mechanism, smooth, .. } = &self.stepper;
         let poison = on_cpu!(mechanism.zero, self.poison());
         for &body in bodies {

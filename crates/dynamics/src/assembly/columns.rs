@@ -1,64 +1,115 @@
-//! The G of one block on one tree, while it is being worked out.
+//! Writes the G of one block on one tree, straight into the problem's segments.
 
-use super::dampers::Dampers;
+use crate::articulated::Articulated;
 use crate::math::Vec3;
 use crate::mechanism::Chunk;
 use crate::problem::Segment;
 use crate::real::Real;
+use crate::spatial::{Forces, Spatial};
+use crate::stage::Stage;
 
-/// Zero between blocks. A block keeps only the chunks that it has touched.
-pub struct Columns<T> {
-    /// x, y and z, for the velocities of the tree.
-    pub rows: [Vec<Chunk<T>>; 3],
-    touched: Vec<bool>,
+/// For a block of `N` rows. It adds segments for each chunk that it touches.
+pub struct Columns<'a, T, const N: usize> {
+    pub segments: &'a mut Vec<Segment<T>>,
+    /// The first of `segments` that is its own.
+    pub first: usize,
+    /// The tree's first chunk in the problem, and its first velocity in the mechanism.
+    pub first_chunk: usize,
+    pub first_dof: usize,
+    pub factors: &'a Articulated<T>,
+    pub stage: &'a Stage<'a, T>,
 }
 
-impl<T: Real> Columns<T> {
-    pub fn new(zero: T, chunks: usize) -> Self {
-        Self { rows: [(); 3].map(|()| vec![[zero; 6]; chunks]), touched: vec![false; chunks] }
-    }
-
+impl<T: Real, const N: usize> Columns<'_, T, N> {
     #[inline(always)]
-    pub fn add(&mut self, dof: usize, column: Vec3<T>) {
-        self.rows[0].as_flattened_mut()[dof] += column.x;
-        self.rows[1].as_flattened_mut()[dof] += column.y;
-        self.add_z(dof, column.z);
-    }
-
-    #[inline(always)]
-    pub fn add_z(&mut self, dof: usize, entry: T) {
-        self.rows[2].as_flattened_mut()[dof] += entry;
-        self.touched[dof / 6] = true;
-    }
-
-    #[inline(always)]
-    pub fn clear(&mut self, zero: T) {
-        self.rows.iter_mut().for_each(|row| row.fill([zero; 6]));
-        self.touched.fill(false);
-    }
-
-    /// Applies the dampers of a tree to the rows from `first_row` on. The others must be zero.
-    #[inline(always)]
-    pub fn damp(&mut self, dampers: &Dampers<T>, tree: usize, first_row: usize) {
-        let chunks = dampers.chunks(tree);
-        if chunks > 0 {
-            self.touched[..chunks].fill(true);
-            for row in &mut self.rows[first_row..] {
-                dampers.forward(tree, &mut row[..chunks]);
-            }
+    fn add_chunk(&mut self, chunk: usize) {
+        for _ in 0..N {
+            self.segments.push(Segment { chunk, row: [self.stage.mechanism.zero; 6] });
         }
     }
 
-    /// Moves them to the end of `segments`, for a tree whose chunks begin at `first`.
+    /// Gives it segments for each of the tree's chunks, in order.
     #[inline(always)]
-    pub fn hand_over(&mut self, first: usize, segments: &mut Vec<Segment<T>>) {
-        let [x, y, z] = &mut self.rows;
-        let chunks = x.iter_mut().zip(y).zip(z).zip(&mut self.touched);
-        for (chunk, (((x, y), z), touched)) in (first..).zip(chunks) {
-            if std::mem::take(touched) {
-                segments.push(Segment { chunk, rows: [*x, *y, *z] });
-                [*x, *y, *z] = [[z[0].zero(); 6]; 3];
+    pub fn fill(&mut self, chunks: usize) {
+        for chunk in self.first_chunk..self.first_chunk + chunks {
+            self.add_chunk(chunk);
+        }
+    }
+
+    /// The segments that hold a velocity's column, and its place in them.
+    #[inline(always)]
+    fn place(&mut self, dof: usize) -> (&mut [Segment<T>; N], usize) {
+        let own = dof - self.first_dof;
+        let chunk = self.first_chunk + own / 6;
+        let known = self.segments[self.first..].as_chunks::<N>().0;
+        let index = known.iter().rposition(|own| own[0].chunk == chunk).unwrap_or(known.len());
+        if index == known.len() {
+            self.add_chunk(chunk);
+        }
+        (&mut self.segments[self.first..].as_chunks_mut().0[index], own % 6)
+    }
+}
+
+impl<T: Real> Columns<'_, T, 1> {
+    /// Adds an effort on one velocity alone.
+    #[inline(always)]
+    pub fn add_effort(&mut self, dof: usize, effort: T) {
+        let Stage { mechanism, smooth, .. } = *self.stage;
+        self.factors.forward_effort(
+            mechanism,
+            smooth,
+            (dof, effort),
+            #[inline(always)]
+            |dof, entry| {
+                let ([own], k) = self.place(dof);
+                own.row[k] += entry;
+            },
+        );
+    }
+}
+
+impl<T: Real> Columns<'_, T, 3> {
+    /// Sets x, y and z from three forces on the second of two links, and their reaction on the first.
+    /// Either may be the world. Gives the velocity along them of the second against the first.
+    #[inline(always)]
+    pub fn set_forces(
+        &mut self,
+        links: [usize; 2],
+        forces: &Forces<T>,
+        velocities: &[Chunk<T>],
+    ) -> Vec3<T> {
+        let Stage { mechanism, smooth, .. } = *self.stage;
+        let ends = [0, 1].map(|side| mechanism.links[links[side]].dofs.clone().next_back());
+        let (shared, mut motion) = (mechanism.shared_dof(ends), Spatial::repeat(mechanism.zero));
+        // Above the velocity that moves both, only what the joints below pass on is left.
+        let mut passed = [Vec3::repeat(mechanism.zero); 6];
+        for (side, sign) in [-1.0, 1.0, 0.0].into_iter().enumerate() {
+            let (mut path, mut force) = ([shared, None], passed);
+            if let Some(&end) = ends.get(side) {
+                path = [end, shared];
+                for (own, given) in force.iter_mut().zip(forces) {
+                    *own = *given * mechanism.zero.constant(sign);
+                }
+            }
+            if path[0] == path[1] {
+                continue;
+            }
+            self.factors.forward_force(
+                mechanism,
+                smooth,
+                path,
+                &mut force,
+                #[inline(always)]
+                |dof, column| {
+                    let ([x, y, z], k) = self.place(dof);
+                    [x.row[k], y.row[k], z.row[k]] = column.array();
+                    motion += smooth.axes[dof] * (velocities.as_flattened()[dof] * sign);
+                },
+            );
+            for (sum, own) in passed.iter_mut().zip(force) {
+                *sum += own;
             }
         }
+        motion.power(forces)
     }
 }

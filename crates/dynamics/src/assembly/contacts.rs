@@ -129,7 +129,7 @@ impl<T: Real> Assembly<T> {
             axes.undo(contact.impulse),
         );
         block.rebound = rebound;
-        self.add_sides(stage, pair, &axes, lever, &mut block);
+        block.start_velocity = self.add_sides(stage, pair, &axes, lever);
         if let Some(scale) = stage.mechanism.impact_friction {
             let is_impact =
                 (-block.start_velocity.z - IMPACT_SPEED).positive() | rebound.positive();
@@ -159,7 +159,7 @@ impl<T: Real> Assembly<T> {
         load: &Load<T>,
         (manifold, moment): (usize, Vec3<T>),
     ) {
-        let (links, normal, zero) = (&stage.smooth.links, load.normal, stage.mechanism.zero);
+        let (links, normal) = (&stage.smooth.links, load.normal);
         let spin = links[pair.links[1]].velocity.angular - links[pair.links[0]].velocity.angular;
         let (rolls, held) = (normal.cross(spin), normal.cross(moment));
         let across = Vec3::select((rolls.taxicab() - STILL).positive(), rolls, held);
@@ -169,22 +169,33 @@ impl<T: Real> Assembly<T> {
             across * length.recip(),
             Mat3::around(normal).x,
         );
-        let rows = [
-            (normal, turning.spinning),
-            (across.cross(normal), turning.rolling),
-            (across, turning.rolling),
-        ];
-        for (direction, coefficient) in rows {
-            let Some(row) = Row::rubbing(coefficient * load.impulse) else { continue };
+        let (spinning, rolling) = (turning.spinning * load.impulse, turning.rolling * load.impulse);
+        if !T::any((spinning + rolling).positive()) {
+            return;
+        }
+        let axes = Mat3 {
+            x: normal.only(spinning.positive()),
+            y: across.cross(normal).only(rolling.positive()),
+            z: across.only(rolling.positive()),
+        };
+        // One pass finds the G of all three, which is then dealt out.
+        let first = self.problem.segments.len();
+        let velocities = self.add_sides(stage, pair, &axes, Lever::Turning).array();
+        let all = first..self.problem.segments.len();
+        for (axis, most) in [spinning, rolling, rolling].into_iter().enumerate() {
+            let Some(row) = Row::rubbing(most) else { continue };
+            let direction = axes.columns()[axis];
             let mut block = self.row_block(&row, moment.dot(direction).only(row.active));
-            let (none, z) = (Vec3::repeat(zero), direction.only(row.active));
-            self.add_sides(stage, pair, &Mat3 { x: none, y: none, z }, Lever::Turning, &mut block);
+            block.start_velocity.z = velocities[axis];
+            for index in all.clone().step_by(3) {
+                self.problem.segments.push(self.problem.segments[index + axis]);
+            }
             self.finish_block(block, Slot::Moment { manifold, axis: self.moment_axes.len() });
-            self.moment_axes.push(z);
+            self.moment_axes.push(direction);
         }
     }
 
-    /// Adds the G of a pair's relative motion along some axes.
+    /// Adds the G of a pair's relative motion along some axes, and gives its v⁰.
     #[inline(always)]
     fn add_sides(
         &mut self,
@@ -192,8 +203,7 @@ impl<T: Real> Assembly<T> {
         pair: &Pair<T>,
         axes: &Mat3<T>,
         lever: Lever<T>,
-        block: &mut Block<T>,
-    ) {
+    ) -> Vec3<T> {
         let Stage { mechanism, smooth, .. } = *stage;
         let point = match lever {
             Lever::At(point) | Lever::Rubbing(point, _) => Some(point),
@@ -205,20 +215,23 @@ impl<T: Real> Assembly<T> {
             stage.start
         };
         let trees = [mechanism.links[pair.links[0]].tree, mechanism.links[pair.links[1]].tree];
-        let is_within_tree = trees[0] == trees[1];
+        let (is_within_tree, mut start_velocity) =
+            (trees[0] == trees[1], Vec3::repeat(mechanism.zero));
         for (side, index) in trees.into_iter().enumerate() {
             let Some(index) = index else { continue };
             let tree = &mechanism.trees[index];
-            let axes = if side == 0 { -*axes } else { *axes };
             let (link, chunk) = (pair.links[side], self.first_chunks[index]);
             let Some(inverse_root) = &tree.lone else {
-                block.start_velocity +=
-                    self.add_forces(stage, link, &lever.forces(&axes), velocities);
-                if side == 1 || !is_within_tree {
-                    self.hand_over(index, block);
-                }
+                let links = match side {
+                    0 if is_within_tree => continue,
+                    0 => [link, 0],
+                    _ => [if is_within_tree { pair.links[0] } else { 0 }, link],
+                };
+                start_velocity +=
+                    self.columns(stage, index).set_forces(links, &lever.forces(axes), velocities);
                 continue;
             };
+            let axes = if side == 0 { -*axes } else { *axes };
             let (frame, slides) =
                 (&smooth.links[link].world_from_link, axes.transposed().columns());
             let mut columns = [Vec3::repeat(mechanism.zero); 6];
@@ -229,13 +242,16 @@ impl<T: Real> Assembly<T> {
             for (k, turn) in frame.rotation.columns().into_iter().enumerate() {
                 columns[3 + k] = lever.measure(&axes, turn, turn.cross(arm));
             }
-            let velocity = &velocities[tree.dofs.start / 6];
+            let (velocity, mut rows) = (&velocities[tree.dofs.start / 6], [[mechanism.zero; 6]; 3]);
             for k in 0..6 {
-                block.start_velocity += columns[k] * velocity[k];
-                columns[k] = columns[k] * inverse_root[k];
+                start_velocity += columns[k] * velocity[k];
+                [rows[0][k], rows[1][k], rows[2][k]] = (columns[k] * inverse_root[k]).array();
             }
-            self.problem.segments.push(Segment::from_columns(chunk, &columns));
+            for row in rows {
+                self.problem.segments.push(Segment { chunk, row });
+            }
         }
+        start_velocity
     }
 
     /// Turns the solved problem into that of easing bodies out of excess overlaps:

@@ -9,10 +9,9 @@ use crate::articulated::Articulated;
 use crate::joints::{JOINT_ROWS, Row};
 use crate::math::{Vec3, vec3};
 use crate::mechanism::{Chunk, Mechanism};
-use crate::problem::{Block, Constraint, Problem, Segment, Sums};
+use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
 use crate::smooth::Smooth;
-use crate::spatial::{Forces, Spatial};
 use crate::stage::Stage;
 use columns::Columns;
 use dampers::Dampers;
@@ -42,7 +41,6 @@ pub struct Assembly<T> {
     dampers: Dampers<T>,
     /// Each tree's first chunk in the problem.
     first_chunks: Vec<usize>,
-    columns: Columns<T>,
     /// What armature, damping and motors add to A: for each velocity, and for each tendon.
     diagonal: Vec<T>,
     gains: Vec<T>,
@@ -72,7 +70,7 @@ impl<T: Real> Assembly<T> {
                 dt,
                 explicit: false,
                 blocks: Vec::with_capacity(blocks),
-                segments: Vec::with_capacity(blocks * (widest + 1)),
+                segments: Vec::with_capacity((blocks + 3 * contact_blocks) * (widest + 1)),
                 free: mechanism.zero_velocities(),
                 change: mechanism.zero_velocities(),
             },
@@ -81,7 +79,6 @@ impl<T: Real> Assembly<T> {
             factors: Articulated::new(mechanism, smooth),
             dampers: Dampers::with_capacity(trees.len(), dampers, widest),
             first_chunks: vec![0; trees.len()],
-            columns: Columns::new(zero, widest),
             spare: vec![[zero; 6]; widest],
             diagonal: vec![zero; smooth.axes.len()],
             gains: vec![zero; mechanism.tendons.len()],
@@ -129,70 +126,47 @@ impl<T: Real> Assembly<T> {
         }
     }
 
-    /// Adds to `columns` the G of three forces on a link that is not lone, and gives the link's velocity
-    /// along them.
+    /// Begins a block's G on a tree that is not lone.
     #[inline(always)]
-    fn add_forces(
-        &mut self,
-        stage: &Stage<T>,
-        link: usize,
-        forces: &Forces<T>,
-        velocities: &[Chunk<T>],
-    ) -> Vec3<T> {
-        let Stage { mechanism, smooth, .. } = *stage;
-        let (link, mut motion) = (&mechanism.links[link], Spatial::repeat(mechanism.zero));
-        let first = link.tree.map_or(0, |tree| mechanism.trees[tree].dofs.start);
-        self.factors.forward_force(
-            mechanism,
-            smooth,
-            link.dofs.clone().next_back(),
-            *forces,
-            #[inline(always)]
-            |dof, column| {
-                self.columns.add(dof - first, column);
-                motion += smooth.axes[dof] * velocities.as_flattened()[dof];
-            },
-        );
-        motion.power(forces)
-    }
-
-    /// Makes `columns` a block's segments on one tree.
-    #[inline(always)]
-    fn hand_over(&mut self, tree: usize, block: &Block<T>) {
-        let first_row = if matches!(block.law, Constraint::Joint { .. }) { 2 } else { 0 };
-        self.columns.damp(&self.dampers, tree, first_row);
-        self.columns.hand_over(self.first_chunks[tree], &mut self.problem.segments);
+    fn columns<'a, const N: usize>(
+        &'a mut self,
+        stage: &'a Stage<T>,
+        index: usize,
+    ) -> Columns<'a, T, N> {
+        let (tree, segments) = (&stage.mechanism.trees[index], &mut self.problem.segments);
+        let mut columns = Columns {
+            first: segments.len(),
+            segments,
+            first_chunk: self.first_chunks[index],
+            first_dof: tree.dofs.start,
+            factors: &self.factors,
+            stage,
+        };
+        if !tree.loops.is_empty() || self.dampers.any_on(index) {
+            columns.fill(tree.chunks().len());
+        }
+        columns
     }
 
     #[inline(always)]
     fn finish_block(&mut self, mut block: Block<T>, slot: Slot) {
         block.segments.end = self.problem.segments.len();
-        let segments = &self.problem.segments[block.segments.clone()];
-        let (mut diagonal, mut skew) = (Vec3::repeat(block.target.zero()), block.target.zero());
-        if let Constraint::Joint { .. } = block.law {
-            let mut sum = Sums::new(skew);
-            for Segment { rows: [.., z], .. } in segments {
-                sum.add(z, z);
-            }
-            diagonal.z = sum.total();
-        } else {
-            let mut sums = [Sums::new(skew); 6];
-            for Segment { rows: [x, y, z], .. } in segments {
-                for (sum, [a, b]) in
-                    sums.iter_mut().zip([[x, x], [y, y], [z, z], [x, y], [x, z], [y, z]])
-                {
-                    sum.add(a, b);
-                }
-            }
-            diagonal = vec3(sums[0].total(), sums[1].total(), sums[2].total());
-            (skew, block.coupling) = (sums[3].total(), [sums[4].total(), sums[5].total()]);
-        }
-        // The floor keeps a direction in which nothing can move from dividing by zero.
-        block.normal_mobility = (diagonal.z + block.compliance[0]).at_least(1e-12);
-        let (mean, uneven) = ((diagonal.x + diagonal.y) * 0.5, (diagonal.x - diagonal.y) * 0.5);
-        block.tangent_mobility = (mean + (uneven * uneven + skew * skew).sqrt()).at_least(1e-12);
         self.problem.blocks.push(block);
         self.slots.push(slot);
+    }
+
+    /// Completes the problem of these trees, once they and their manifolds have been added.
+    #[inline(always)]
+    pub fn finish(&mut self, trees: impl Iterator<Item = usize>) {
+        for tree in trees {
+            if self.dampers.any_on(tree) {
+                self.dampers.forward(tree, self.first_chunks[tree], &mut self.problem);
+            }
+        }
+        for block in &mut self.problem.blocks {
+            block.weigh(&self.problem.segments);
+        }
+        self.problem.apply_impulses();
     }
 
     /// Δv = L⁻ᵀ u for one tree of the solved problem.

@@ -2,7 +2,7 @@
 
 use super::{Assembly, Slot, TENDON_ROWS, row_offsets};
 use crate::joints::{JOINT_ROWS, Row};
-use crate::problem::dot;
+use crate::problem::{Segment, Sums, add_multiple};
 use crate::real::Real;
 use crate::stage::{BAUMGARTE_FACTOR, Stage};
 
@@ -28,6 +28,7 @@ impl<T: Real> Assembly<T> {
             }
             self.problem.free.push(impulse);
         }
+        self.dampers.open(index, tree.chunks().len());
         if tree.lone.is_some() {
             return;
         }
@@ -35,7 +36,8 @@ impl<T: Real> Assembly<T> {
         let diagonal = &mut self.diagonal[tree.dofs.clone()];
         let damped = if self.problem.explicit { &stage.at.velocities } else { stage.start };
         for joint in &mechanism.joints[tree.joints.clone()] {
-            let mut effort = -joint.damping * damped.as_flattened()[joint.dof];
+            let mut effort = -joint.damping * damped.as_flattened()[joint.dof]
+                - joint.friction * stage.sliding[joint.dof];
             let mut drag = joint.damping * stage.implicitness;
             if let Some([stiffness, rest]) = joint.spring {
                 effort += stiffness * (rest - joint.position(stage));
@@ -68,16 +70,14 @@ impl<T: Real> Assembly<T> {
             for (free, weight) in free.iter_mut().zip(&stretch.gradient) {
                 *free += *weight * (effort * dt);
             }
-            self.gains[own] = drag * dt;
+            self.gains[own] = (drag * dt).at_least(0.0);
         }
         self.factors.factor(mechanism, smooth, tree, diagonal, free);
-        self.dampers.open(index);
         for own in tree.tendons.clone() {
-            if T::any(self.gains[own].positive()) {
+            if mechanism.tendons[own].drags {
                 self.set_spare_to_tendon(stage, index, own);
-                let (row, free) =
-                    (&mut self.spare[..tree.chunks().len()], &mut self.problem.free[first..]);
-                self.dampers.add(index, row, (self.gains[own], mechanism.zero), free);
+                let row = self.spare[..tree.chunks().len()].iter().copied();
+                self.dampers.add(index, row, self.gains[own], mechanism.zero);
             }
         }
         self.close_loops(stage, index);
@@ -100,19 +100,15 @@ impl<T: Real> Assembly<T> {
                 let Some((row, weights)) = joint.row(stage, slot, self.problem.dt) else {
                     continue;
                 };
-                let mut velocity = stage.mechanism.zero;
+                let number = JOINT_ROWS * own + slot;
+                let mut block = self.row_block(&row, stage.impulses[number]);
+                let mut columns = self.columns(stage, index);
                 for (dof, weight) in weights.into_iter().flatten() {
                     let weight = (weight * row.sign).only(row.active);
-                    velocity += weight * stage.start.as_flattened()[dof];
-                    self.factors.forward_effort(
-                        stage.mechanism,
-                        stage.smooth,
-                        (dof, weight),
-                        #[inline(always)]
-                        |dof, entry| self.columns.add_z(dof - tree.dofs.start, entry),
-                    );
+                    block.start_velocity.z += weight * stage.start.as_flattened()[dof];
+                    columns.add_effort(dof, weight);
                 }
-                self.add_row(stage, index, &row, velocity, JOINT_ROWS * own + slot);
+                self.finish_block(block, Slot::Row(number));
             }
         }
     }
@@ -132,13 +128,16 @@ impl<T: Real> Assembly<T> {
             for (slot, row) in [limit, Row::rubbing(tendon.friction * dt)].into_iter().enumerate() {
                 let Some(row) = row else { continue };
                 let sign = row.sign.only(row.active);
-                self.set_spare_to_tendon(stage, index, own);
-                for (dof, entry) in self.spare.as_flattened()[..tree.dofs.len()].iter().enumerate()
-                {
-                    self.columns.add_z(dof, *entry * sign);
-                }
                 let number = row_offsets(mechanism)[0] + TENDON_ROWS * own + slot;
-                self.add_row(stage, index, &row, stretch.rate(tree, stage.start) * sign, number);
+                let mut block = self.row_block(&row, stage.impulses[number]);
+                block.start_velocity.z = stretch.rate(tree, stage.start) * sign;
+                self.set_spare_to_tendon(stage, index, own);
+                for (chunk, z) in self.spare[..tree.chunks().len()].iter().enumerate() {
+                    let (chunk, mut row) = (self.first_chunks[index] + chunk, [mechanism.zero; 6]);
+                    add_multiple(&mut row, z, sign);
+                    self.problem.segments.push(Segment { chunk, row });
+                }
+                self.finish_block(block, Slot::Row(number));
             }
         }
     }
@@ -157,37 +156,28 @@ impl<T: Real> Assembly<T> {
     #[inline(always)]
     fn close_loops(&mut self, stage: &Stage<T>, index: usize) {
         let Stage { mechanism, smooth, .. } = *stage;
-        let (tree, zero) = (&mechanism.trees[index], mechanism.zero);
-        let (chunks, pull) =
-            (tree.chunks().len(), zero.constant(-BAUMGARTE_FACTOR / self.problem.dt));
-        for closure in &mechanism.loops[tree.loops.clone()] {
+        let (zero, first) = (mechanism.zero, self.problem.segments.len());
+        let pull = zero.constant(-BAUMGARTE_FACTOR / self.problem.dt);
+        for closure in &mechanism.loops[mechanism.trees[index].loops.clone()] {
             for half in 0..1 + usize::from(closure.is_weld) {
-                let (error, mut forces) = closure.error(half == 1, smooth);
-                let mut change = error * pull;
-                for side in [1, 0] {
-                    change -= self.add_forces(stage, closure.frames[side].0, &forces, stage.start);
-                    forces.iter_mut().for_each(|own| *own = -*own);
+                let (error, forces) = closure.error(half == 1, smooth);
+                let links = [closure.frames[0].0, closure.frames[1].0];
+                let velocity = self.columns(stage, index).set_forces(links, &forces, stage.start);
+                let segments = self.problem.segments[first..].as_chunks::<3>().0;
+                let mut sums = [Sums::new(zero); 3];
+                for own in segments {
+                    for axis in 0..3 {
+                        sums[axis].add(&own[axis].row, &own[axis].row);
+                    }
                 }
-                let mut mobility = zero.constant(1e-12);
-                for row in &self.columns.rows {
-                    mobility = mobility.max(dot(&row[..chunks], row));
+                let mobility = sums[0].total().max(sums[1].total()).max(sums[2].total());
+                let gain = (mobility.at_least(1e-12) * LOOP_COMPLIANCE).recip();
+                for (axis, change) in (error * pull - velocity).array().into_iter().enumerate() {
+                    let row = segments.iter().map(|own| own[axis].row);
+                    self.dampers.add(index, row, gain, change);
                 }
-                let gain = (mobility * LOOP_COMPLIANCE).recip();
-                let free = &mut self.problem.free[self.first_chunks[index]..];
-                for (row, change) in self.columns.rows.iter_mut().zip(change.array()) {
-                    self.dampers.add(index, &mut row[..chunks], (gain, change), free);
-                }
-                self.columns.clear(zero);
+                self.problem.segments.truncate(first);
             }
         }
-    }
-
-    /// Adds the row of this number, whose G is in `columns` and whose v⁰ is `velocity`.
-    #[inline(always)]
-    fn add_row(&mut self, stage: &Stage<T>, tree: usize, row: &Row<T>, velocity: T, number: usize) {
-        let mut block = self.row_block(row, stage.impulses[number]);
-        block.start_velocity.z = velocity;
-        self.hand_over(tree, &block);
-        self.finish_block(block, Slot::Row(number));
     }
 }

@@ -1,9 +1,7 @@
 //! Finds contact points.
-//!
-//! Each link has an odometer that bounds how far any point of it has travelled. A pair of shapes
-//! found some distance apart is not looked at again until its odometers could have closed it.
 
 mod boxes;
+mod broad;
 mod convex;
 mod found;
 mod ghosts;
@@ -18,6 +16,7 @@ use crate::math::Vec3;
 use crate::mechanism::Mechanism;
 use crate::real::Real;
 use crate::smooth::LinkMotion;
+use broad::BroadPhase;
 use convex::{Convex, Form};
 pub use found::ContactPoint;
 use found::Found;
@@ -26,10 +25,6 @@ pub use manifold::{Load, Manifold, Touches};
 pub use pair::{Pair, PairTurning};
 use shapes::Collider;
 
-/// Pairs that cannot meet within this many steps, and this distance in m more, are left off the list
-/// until something has moved as far.
-const SKIN_STEPS: f64 = 8.0;
-const SKIN: f64 = 1e-3;
 /// Surfaces this close, in m, always give a contact.
 const MARGIN: f64 = 1e-4;
 
@@ -59,25 +54,12 @@ pub struct Needs<T> {
     pub even_restarts: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Travel<T> {
-    /// The furthest that any of the link's shapes reaches from its origin.
-    reach: T,
-    speed: T,
-    odometer: T,
-}
-
 pub struct Collision<T: Real> {
     colliders: Vec<Collider<T>>,
     pub pairs: Vec<Pair<T>>,
-    /// For each pair, the sum of its odometers at which its shapes could touch.
-    due: Vec<T>,
+    broad: BroadPhase<T>,
     /// For each pair that needs the general search, the direction that last parted its shapes.
     apart: Vec<Vec3<T>>,
-    near_pairs: Vec<usize>,
-    /// How much further the fastest pair may travel before `near_pairs` is out of date.
-    slack: T,
-    travel: Vec<Travel<T>>,
     convex: Convex<T>,
     ghosts: Ghosts<T>,
     /// The lanes that have not taken a step since they were reset.
@@ -91,28 +73,20 @@ impl<T: Real> Collision<T> {
     pub fn new(mechanism: &Mechanism<T>, scenes: &[&Scene]) -> Result<Self> {
         let zero = mechanism.zero;
         let colliders = shapes::colliders(mechanism, scenes)?;
-        let mut travel =
-            vec![Travel { reach: zero, speed: zero, odometer: zero }; mechanism.links.len()];
         let mut pairs = Vec::new();
-        for (index, collider) in colliders.iter().enumerate() {
-            if collider.link != 0 {
-                let reach = &mut travel[collider.link].reach;
-                *reach = reach.max(collider.centre.norm() + collider.radius);
-            }
+        for index in 0..colliders.len() {
             pairs
                 .extend((0..index).filter_map(|earlier| {
                     Pair::gather(zero, scenes, &colliders, [earlier, index])
                 }));
         }
+        pairs.sort_by_key(Pair::sorted_links);
         // No packing gives a shape more than about eight pairs.
         let manifolds = pairs.len().min(8 * colliders.len());
         let corners = colliders.iter().flat_map(|own| &own.forms).map(Form::most_corners).max();
         Ok(Self {
-            due: vec![zero; pairs.len()],
+            broad: BroadPhase::new(mechanism, &colliders, &pairs),
             apart: vec![Vec3::repeat(zero); pairs.len()],
-            near_pairs: Vec::with_capacity(pairs.len()),
-            slack: zero,
-            travel,
             convex: Convex::new(zero, corners.unwrap_or(0)),
             ghosts: Ghosts::new(colliders.len(), manifolds),
             fresh: !zero.positive(),
@@ -124,24 +98,16 @@ impl<T: Real> Collision<T> {
     }
 
     pub fn reset(&mut self) {
-        let zero = self.slack.zero();
-        self.slack = zero;
-        self.due.fill(zero);
-        self.travel.iter_mut().for_each(|link| link.odometer = zero);
+        self.broad.reset();
         self.last.clear();
-        self.fresh = !zero.positive();
+        self.fresh = self.fresh | !self.fresh;
     }
 
-    /// Forgets the contacts of all lanes but the `kept` ones. Every pair is looked at anew.
+    /// Forgets the contacts of all lanes but the `kept` ones.
     pub fn forget(&mut self, kept: T::Mask) {
-        let zero = self.slack.zero();
-        self.slack = zero;
-        self.due.fill(zero);
+        self.broad.reset();
         self.last.forget(kept);
         self.fresh = self.fresh | !kept;
-        for link in &mut self.travel {
-            link.odometer = link.odometer.only(kept);
-        }
     }
 
     /// Lists the points that could touch within `lookahead` s, each with what it held in the last
@@ -149,83 +115,81 @@ impl<T: Real> Collision<T> {
     #[inline(always)]
     pub fn find(&mut self, links: &[LinkMotion<T>], gravity: T, dt: f64, needs: Needs<T>) {
         let (lookahead, fall) = (needs.lookahead, gravity * needs.lookahead * dt);
-        let least_margin = fall + MARGIN;
-        let mut fastest = gravity.zero();
-        for (travel, link) in self.travel.iter_mut().zip(links).skip(1) {
-            travel.speed = link.velocity.at(link.world_from_link.origin).norm()
-                + link.velocity.angular.norm() * travel.reach;
-            travel.odometer += travel.speed * dt;
-            fastest = travel.speed.max(fastest);
-        }
-        self.slack -= fastest * (2.0 * dt);
-        let widest_margin = fastest * lookahead * 2.0 + least_margin;
-        if T::any(self.slack.below(widest_margin)) {
-            self.list_near_pairs(widest_margin + fastest * (2.0 * dt * SKIN_STEPS) + SKIN);
-        }
         let Self { colliders, pairs, now, last, convex, .. } = self;
         let view = View { colliders, pairs, links, lookahead, fall };
         let (zero, mut older) = (fall.zero(), &last.manifolds[..]);
         now.clear();
-        for &index in &self.near_pairs {
-            let pair = &pairs[index];
-            let (a, b) = (&self.travel[pair.links[0]], &self.travel[pair.links[1]]);
-            let odometers = a.odometer + b.odometer;
-            let margin = (a.speed + b.speed) * lookahead + least_margin;
-            if !T::any(self.due[index].below(odometers + margin)) {
-                continue;
-            }
-            while let [old, rest @ ..] = older
-                && old.pair < index
-            {
-                older = rest;
-            }
-            let old = older.first().filter(|old| old.pair == index);
-            let earlier = old.map_or(0..0, |old| old.contacts.clone());
-            let (known, own_margin) =
-                (now.contacts.len(), pair.law.as_ref().map_or(zero, |law| law.margin));
-            let (margin, nearest) = (margin + own_margin, zero.constant(f64::INFINITY));
-            let mut found = Found { contacts: &mut now.contacts, pair: index, margin, nearest };
-            let (placed, mut even_lever, mut keeps_features) =
-                (view.place(pair), zero, pair.on_plane);
-            // Only the general search knows a face's outline, over which friction may be spread.
-            if primitive::within_bounds(&placed[0], &placed[1], &mut found)
-                && (pair.spread().is_some()
-                    || !primitive::collide(&placed[0], &placed[1], &mut found))
-            {
-                let lever = pair.spread().map(|_| &mut even_lever);
-                let (earlier, apart) = (&last.contacts[earlier.clone()], &mut self.apart[index]);
-                convex.collide(&placed, earlier, lever, apart, &mut found);
-                keeps_features = false;
-            }
-            self.due[index] = odometers + found.nearest - own_margin;
-            if now.contacts.len() > known {
-                let (mut excess, mut moment, mut twists) = (zero, Vec3::repeat(zero), zero);
-                if let Some(old) = old {
-                    (excess, moment, twists) = (old.excess, old.moment, old.twists);
-                }
-                if pair.law.is_some() {
-                    now.contacts[known..].iter_mut().for_each(|contact| contact.gap -= own_margin);
-                }
-                let (contacts, mut engaged) = (known..now.contacts.len(), zero.positive());
-                if let Some(old) = old.filter(|_| needs.is_convex) {
-                    for contact in &last.contacts[earlier.clone()] {
-                        engaged = engaged | (old.engaged & contact.active);
-                    }
-                }
-                now.manifolds.push(Manifold {
-                    pair: index,
-                    contacts,
-                    earlier,
-                    keeps_features,
+        self.broad.visit(
+            links,
+            dt,
+            [lookahead, fall + MARGIN],
+            #[inline(always)]
+            |index, margin, clearance| {
+                let pair = &pairs[index];
+                let own_margin = pair.law.as_ref().map_or(zero, |law| law.margin);
+                let margin = margin + own_margin;
+                if let Some(gap) = primitive::beyond_bounds(
+                    pair.colliders.map(|own| &colliders[own]),
+                    links,
                     margin,
-                    engaged,
-                    excess,
-                    moment,
-                    twists,
-                    even_lever,
-                });
-            }
-        }
+                ) {
+                    return gap - own_margin;
+                }
+                while let [old, rest @ ..] = older
+                    && old.pair < index
+                {
+                    older = rest;
+                }
+                let old = older.first().filter(|old| old.pair == index);
+                let earlier = old.map_or(0..0, |old| old.contacts.clone());
+                let (known, nearest) = (now.contacts.len(), zero.constant(f64::INFINITY));
+                let mut found = Found { contacts: &mut now.contacts, pair: index, margin, nearest };
+                let (placed, mut even_lever, mut keeps_features) =
+                    (view.place(pair), zero, pair.on_plane);
+                // Only the general search knows a face's outline, over which friction may be spread.
+                if pair.spread().is_some()
+                    || !primitive::collide(&placed[0], &placed[1], &mut found)
+                {
+                    found.nearest = clearance + own_margin;
+                    let lever = pair.spread().map(|_| &mut even_lever);
+                    let (earlier, apart) =
+                        (&last.contacts[earlier.clone()], &mut self.apart[index]);
+                    convex.collide(&placed, earlier, lever, apart, &mut found);
+                    keeps_features = false;
+                }
+                let clearance = found.nearest - own_margin;
+                if now.contacts.len() > known {
+                    let (mut excess, mut moment, mut twists) = (zero, Vec3::repeat(zero), zero);
+                    if let Some(old) = old {
+                        (excess, moment, twists) = (old.excess, old.moment, old.twists);
+                    }
+                    if pair.law.is_some() {
+                        now.contacts[known..]
+                            .iter_mut()
+                            .for_each(|contact| contact.gap -= own_margin);
+                    }
+                    let (contacts, mut engaged) = (known..now.contacts.len(), zero.positive());
+                    if let Some(old) = old.filter(|_| needs.is_convex) {
+                        for contact in &last.contacts[earlier.clone()] {
+                            engaged = engaged | (old.engaged & contact.active);
+                        }
+                    }
+                    now.manifolds.push(Manifold {
+                        pair: index,
+                        contacts,
+                        earlier,
+                        keeps_features,
+                        margin,
+                        engaged,
+                        excess,
+                        moment,
+                        twists,
+                        even_lever,
+                    });
+                }
+                clearance
+            },
+        );
         self.ghosts.remove(&view, now, last, convex);
         if needs.is_convex {
             ghosts::engage(&view, now);
@@ -276,23 +240,10 @@ impl<T: Real> Collision<T> {
         }
     }
 
-    #[inline(always)]
-    fn list_near_pairs(&mut self, distance: T) {
-        self.slack = distance;
-        self.near_pairs.clear();
-        for (index, (pair, due)) in self.pairs.iter().zip(&self.due).enumerate() {
-            let odometers =
-                self.travel[pair.links[0]].odometer + self.travel[pair.links[1]].odometer;
-            if T::any(due.below(odometers + distance)) {
-                self.near_pairs.push(index);
-            }
-        }
-    }
-
     /// Keeps this step's contacts for the next.
     #[inline(always)]
     pub fn end_step(&mut self) {
         std::mem::swap(&mut self.now, &mut self.last);
-        self.fresh = self.slack.zero().positive();
+        self.fresh = self.fresh & !self.fresh;
     }
 }

@@ -76,6 +76,11 @@ impl<T: Real> Pair<T> {
         })
     }
 
+    pub fn sorted_links(&self) -> [usize; 2] {
+        let [a, b] = self.links;
+        [a.min(b), a.max(b)]
+    }
+
     #[inline(always)]
     pub fn spread(&self) -> Option<T> {
         self.turning.as_ref()?.spread

@@ -13,22 +13,16 @@ use crate::smooth::LinkMotion;
 pub struct Placed<'a, T> {
     pub collider: &'a Collider<T>,
     pub world_from_shape: Frame<T>,
-    centre: Vec3<T>,
 }
 
 impl<'a, T: Real> Placed<'a, T> {
     #[inline(always)]
     pub fn new(collider: &'a Collider<T>, links: &[LinkMotion<T>]) -> Self {
-        if collider.link == 0 {
-            return Self {
-                collider,
-                world_from_shape: collider.link_from_shape,
-                centre: collider.centre,
-            };
-        }
-        let world_from_link = &links[collider.link].world_from_link;
-        let world_from_shape = world_from_link.then(&collider.link_from_shape);
-        Self { collider, world_from_shape, centre: world_from_link.place(collider.centre) }
+        let world_from_shape = match collider.link {
+            0 => collider.link_from_shape,
+            link => links[link].world_from_link.then(&collider.link_from_shape),
+        };
+        Self { collider, world_from_shape }
     }
 
     /// Distance from this shape's core to a world point, and the direction away from the core.
@@ -68,20 +62,23 @@ struct Ball<T> {
     side: T,
 }
 
-/// Whether the bounding spheres are near in any lane. If not, their distance is noted.
+/// The distance between two colliders' bounding spheres, if that is well beyond the margin in all lanes.
 #[inline(always)]
-pub fn within_bounds<T: Real>(first: &Placed<T>, second: &Placed<T>, found: &mut Found<T>) -> bool {
-    let to_centre = match first.collider.core {
-        Core::Plane => first.distance_to(second.centre).0,
-        _ => (second.centre - first.centre).norm() - first.collider.radius,
+pub fn beyond_bounds<T: Real>(
+    [first, second]: [&Collider<T>; 2],
+    links: &[LinkMotion<T>],
+    margin: T,
+) -> Option<T> {
+    let centre = links[second.link].world_from_link.place(second.centre);
+    let to_centre = match first.core {
+        Core::Plane => {
+            (centre - first.link_from_shape.origin).dot(first.link_from_shape.rotation.z)
+        }
+        _ => (centre - links[first.link].world_from_link.place(first.centre)).norm() - first.radius,
     };
-    let gap = to_centre - second.collider.radius;
+    let gap = to_centre - second.radius;
     // Well short of touching, the exact distance pays for itself in steps skipped.
-    let near = T::any(gap.below(found.margin + second.collider.radius * 0.5));
-    if !near {
-        found.nearest = gap;
-    }
-    near
+    (!T::any(gap.below(margin + second.radius * 0.5))).then_some(gap)
 }
 
 /// Finds a pair's contacts, or returns false if it is not a case handled here.

@@ -102,7 +102,7 @@ impl Admm {
                 system.set_identity(zero);
                 for block in blocks.iter() {
                     let weight = Mat3::diagonal(Vec3::repeat((penalty * block.mobility()).recip()));
-                    system.add(&segments[block.segments.clone()], &weight);
+                    system.add(block, segments, &weight);
                 }
                 system.factor();
             }

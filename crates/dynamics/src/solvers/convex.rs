@@ -159,7 +159,7 @@ impl<T: Real> Convex<T> {
             scratch.system.set_identity(zero);
             for (block, [velocity, _]) in blocks.iter().zip(&scratch.blocks) {
                 let response = Self::respond(block, self.softness(block, problem.dt), *velocity);
-                scratch.system.add(&segments[block.segments.clone()], &response.stiffness);
+                scratch.system.add(block, segments, &response.stiffness);
             }
             scratch.system.factor();
             scratch.system.solve();

@@ -1,6 +1,7 @@
 //! The order in which a sparse system's chunks are eliminated, and the blocks that this fills.
 
 use crate::problem::Problem;
+use crate::real::Real;
 
 /// Up to this many chunks are eliminated in their own order, with every block kept.
 const DENSE: usize = 8;
@@ -31,7 +32,7 @@ impl Elimination {
         }
     }
 
-    pub fn plan<T>(&mut self, problem: &Problem<T>) {
+    pub fn plan<T: Real>(&mut self, problem: &Problem<T>) {
         let count = problem.free.len();
         if count <= DENSE && count == self.order.len() {
             return;
@@ -54,14 +55,14 @@ impl Elimination {
 
     /// Always takes the chunk with the fewest neighbours, which then all become each other's
     /// (Tinney and Walker 1967).
-    fn by_least_degree<T>(&mut self, problem: &Problem<T>) {
+    fn by_least_degree<T: Real>(&mut self, problem: &Problem<T>) {
         let Self { order, places, rows, starts, neighbours, degrees } = self;
         let (count, words) = (places.len(), places.len().div_ceil(64));
         neighbours.clear();
         neighbours.resize(count * words, 0);
         for block in &problem.blocks {
-            let segments = &problem.segments[block.segments.clone()];
-            for (a, b) in segments.iter().flat_map(|a| segments.iter().map(move |b| (a, b))) {
+            let segments = problem.segments[block.segments.clone()].iter().step_by(block.rows());
+            for (a, b) in segments.clone().flat_map(|a| segments.clone().map(move |b| (a, b))) {
                 neighbours[a.chunk * words + b.chunk / 64] |= 1 << (b.chunk % 64);
             }
         }

@@ -1,8 +1,10 @@
 //! Nonlinear Gauss–Seidel: each block in turn takes the impulse that its own law asks for, with
 //! all the others held, until no velocity changes by more than the tolerance.
 //!
-//! Plain sweeps pass a load down a stack very slowly. So after the first few, each is followed by a
-//! step along the conjugate direction (Silcowitz-Hansen, Niebe and Erleben 2010).
+//! Plain sweeps pass a load through a robot or down a stack very slowly. So each is followed by Newton
+//! steps on the [active set](super::active_set), where the law is Coulomb's and the problem is small.
+//! Failing that, each is followed by a step along the conjugate direction (Silcowitz-Hansen, Niebe and
+//! Erleben 2010).
 
 use super::shared::{Scratch, Stop, Tally};
 use crate::math::{Vec3, vec3};
@@ -10,18 +12,25 @@ use crate::mechanism::Chunk;
 use crate::problem::{Block, Constraint, Problem};
 use crate::real::Real;
 
+/// How many sweeps come before the conjugate steps: with Newton steps, and without.
+const NEWTON_SWEEPS: usize = 10;
 const PLAIN_SWEEPS: usize = 4;
 
 /// The law of one contact.
 pub trait ContactLaw<T: Real> {
+    /// Whether it is rigid, with Coulomb's cone.
+    fn is_coulomb(&self) -> bool {
+        false
+    }
+
     /// The block's new impulse, given its `velocity` under the present one.
     fn respond(&self, block: &Block<T>, gap: T, friction: T, velocity: Vec3<T>) -> Vec3<T>;
 }
 
 /// The normal impulse that would bring a block to its target, were it not bounded.
 #[inline(always)]
-pub fn rigid_normal<T: Real>(block: &Block<T>, velocity: Vec3<T>) -> T {
-    block.impulse.z + (block.target - velocity.z) * block.normal_mobility.recip()
+pub fn rigid_normal<T: Real>(block: &Block<T>, velocity: T, mobility: T) -> T {
+    block.impulse.z + (block.target - velocity) * mobility.recip()
 }
 
 /// How much v.z gains for each unit of normal impulse. While a contact slides its friction grows with
@@ -65,19 +74,20 @@ pub fn sweep<T: Real>(
     scratch: &mut Scratch<T>,
     tally: &mut Tally<T>,
 ) {
-    let Problem { blocks, segments, change, .. } = problem;
     let zero = tally.iterations.zero();
     let mut working = !zero.positive();
     let mut last_square = zero;
+    let mut newton_sweeps = if law.is_coulomb() { NEWTON_SWEEPS } else { 0 };
+    scratch.active_set.begin();
     for iteration in 0..stop.iterations {
-        if iteration >= PLAIN_SWEEPS {
-            last_square = leap(
-                blocks,
-                change,
-                scratch,
-                (iteration > PLAIN_SWEEPS).then_some(last_square),
-                working,
-            );
+        if (1..newton_sweeps).contains(&iteration) && !scratch.active_set.solve(problem, working) {
+            newton_sweeps = iteration;
+        }
+        let Problem { blocks, segments, change, .. } = problem;
+        let plain = PLAIN_SWEEPS.max(newton_sweeps);
+        if iteration >= plain {
+            last_square =
+                leap(blocks, change, scratch, (iteration > plain).then_some(last_square), working);
         }
         // The square of the largest change of a velocity.
         let mut largest = zero;
@@ -85,16 +95,16 @@ pub fn sweep<T: Real>(
             let (gap, friction) = match block.law {
                 Constraint::Contact { gap, friction } => (gap, friction),
                 Constraint::Joint { lowest, highest } => {
-                    let velocity = block.row_velocity(segments, change)
-                        + block.compliance[0] * block.impulse.z;
+                    let velocity =
+                        block.velocity(segments, change).z + block.compliance[0] * block.impulse.z;
                     let impulse =
-                        rigid_normal(block, vec3(zero, zero, velocity)).clamp(lowest, highest);
+                        rigid_normal(block, velocity, block.normal_mobility).clamp(lowest, highest);
                     let more = (impulse - block.impulse.z).only(working);
                     // Most rows stay at a bound, and the next need not wait for them.
                     if !T::any(more.abs().positive()) {
                         continue;
                     }
-                    block.push_row(segments, more, change);
+                    block.push(segments, vec3(zero, zero, more), change);
                     block.impulse.z = T::select(working, impulse, block.impulse.z);
                     let moved = more * block.mobility();
                     largest = (moved * moved).max(largest);

@@ -1,8 +1,10 @@
 //! The contact solvers, one a file. Each takes the same [`Problem`].
 
+mod active_set;
 mod admm;
 mod compliant;
 mod convex;
+mod dense;
 mod elimination;
 mod gauss_seidel;
 mod pgs;

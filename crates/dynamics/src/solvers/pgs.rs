@@ -5,11 +5,13 @@
 //! ```
 //!
 //! The set is the disc ‖λₜ‖ ≤ μ λₙ, or the square |λₓ|, |λᵧ| ≤ μ λₙ, which grips √2 times harder
-//! along its diagonals. Iterations are cheap, but a high mass ratio needs many.
+//! along its diagonals. Sweeps are cheap, but a high mass ratio among many bodies needs many.
 
 use realgap_model::Binder;
 
-use super::gauss_seidel::{ContactLaw, sliding_after, sliding_mobility, sweep, within_disc};
+use super::gauss_seidel::{
+    ContactLaw, rigid_normal, sliding_after, sliding_mobility, sweep, within_disc,
+};
 use super::shared::{Scratch, Stop, Tally};
 use crate::math::{Vec3, vec3};
 use crate::problem::{Block, Problem};
@@ -49,11 +51,14 @@ impl Pgs {
 }
 
 impl<T: Real> ContactLaw<T> for Pgs {
+    fn is_coulomb(&self) -> bool {
+        !self.pyramid
+    }
+
     #[inline(always)]
     fn respond(&self, block: &Block<T>, _gap: T, friction: T, velocity: Vec3<T>) -> Vec3<T> {
         let mobility = sliding_mobility(block, friction);
-        let normal =
-            (block.impulse.z + (block.target - velocity.z) * mobility.recip()).at_least(0.0);
+        let normal = rigid_normal(block, velocity.z, mobility).at_least(0.0);
         // One step length for both tangents, so that a sliding impulse ends opposite the slip.
         let (slip, mass) = (sliding_after(block, velocity, normal), block.tangent_mobility.recip());
         let sticking =

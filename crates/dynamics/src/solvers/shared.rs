@@ -2,6 +2,7 @@
 
 use realgap_model::{Binder, Cause, Parameter, Prior};
 
+use super::active_set::ActiveSet;
 use super::sparse::SparseSystem;
 use crate::math::Vec3;
 use crate::mechanism::Chunk;
@@ -71,6 +72,7 @@ impl<T: Real> Tally<T> {
 /// A solver's memory.
 pub struct Scratch<T> {
     pub system: SparseSystem<T>,
+    pub active_set: ActiveSet<T>,
     /// Two vectors for each block, and two for each chunk of velocities.
     pub blocks: Vec<[Vec3<T>; 2]>,
     pub chunks: Vec<[Chunk<T>; 2]>,
@@ -81,6 +83,7 @@ impl<T: Real> Scratch<T> {
     pub fn new(factors: bool, largest: &Problem<T>) -> Self {
         Self {
             system: SparseSystem::with_capacity(usize::from(factors) * largest.free.capacity()),
+            active_set: ActiveSet::with_capacity(largest),
             blocks: Vec::with_capacity(largest.blocks.capacity()),
             chunks: Vec::with_capacity(largest.free.capacity()),
         }

@@ -8,7 +8,7 @@ use super::elimination::Elimination;
 use crate::cholesky::{Triangle, backward, factor, forward, triangle};
 use crate::math::Mat3;
 use crate::mechanism::Chunk;
-use crate::problem::{Problem, Segment};
+use crate::problem::{Block, Problem, Segment};
 use crate::real::Real;
 
 /// By rows.
@@ -27,6 +27,16 @@ pub struct SparseSystem<T> {
 #[inline(always)]
 fn dot<T: Real>(a: &Chunk<T>, b: &Chunk<T>) -> T {
     (a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) + (a[3] * b[3] + a[4] * b[4] + a[5] * b[5])
+}
+
+/// The product of a row of numbers and one column of some segments.
+#[inline(always)]
+fn times_column<T: Real, const N: usize>(row: &[T; N], segments: &[Segment<T>; N], k: usize) -> T {
+    let mut sum = row[0] * segments[0].row[k];
+    for axis in 1..N {
+        sum += row[axis] * segments[axis].row[k];
+    }
+    sum
 }
 
 /// row ← row − weights × square.
@@ -77,24 +87,35 @@ impl<T: Real> SparseSystem<T> {
         self.below.resize(self.elimination.rows.len(), [[zero; 6]; 6]);
     }
 
-    /// Adds Gᵀ K G for one block's segments and a symmetric K.
+    /// Adds Gᵀ K G for one block and a symmetric K.
     #[inline(always)]
-    pub fn add(&mut self, segments: &[Segment<T>], weight: &Mat3<T>) {
+    pub fn add(&mut self, block: &Block<T>, segments: &[Segment<T>], weight: &Mat3<T>) {
+        if block.rows() > 1 {
+            let rows = [weight.x.array(), weight.y.array(), weight.z.array()];
+            self.add_rows(block.own(segments), &rows);
+        } else if T::any(weight.z.z.positive()) {
+            self.add_rows(block.own(segments), &[[weight.z.z]]);
+        }
+    }
+
+    #[inline(always)]
+    fn add_rows<const N: usize>(&mut self, segments: &[[Segment<T>; N]], weight: &[[T; N]; N]) {
         let places = &self.elimination.places;
-        for rows in segments {
-            let (place, mut weighted) = (places[rows.chunk], [weight.x; 6]);
-            let own = &mut self.diagonal[place];
-            for i in 0..6 {
-                weighted[i] = weight.apply(rows.column(i));
+        for own in segments {
+            let (place, mut weighted) = (places[own[0].chunk], [weight[0]; 6]);
+            for (i, column) in weighted.iter_mut().enumerate() {
+                for (part, row) in column.iter_mut().zip(weight) {
+                    *part = times_column(row, own, i);
+                }
                 for k in 0..=i {
-                    own[triangle(i) + k] += weighted[i].dot(rows.column(k));
+                    self.diagonal[place][triangle(i) + k] += times_column(column, own, k);
                 }
             }
-            for other in segments.iter().filter(|other| places[other.chunk] < place) {
-                let square = &mut self.below[self.elimination.block(place, places[other.chunk])];
+            for other in segments.iter().filter(|other| places[other[0].chunk] < place) {
+                let square = &mut self.below[self.elimination.block(place, places[other[0].chunk])];
                 for i in 0..6 {
                     for (k, own) in square[i].iter_mut().enumerate() {
-                        *own += weighted[i].dot(other.column(k));
+                        *own += times_column(&weighted[i], other, k);
                     }
                 }
             }

@@ -12,19 +12,26 @@ pub struct Corners {
     /// The neighbours of each corner in turn, and where those of each begin.
     neighbours: Vec<u32>,
     firsts: Vec<u32>,
+    /// For each neighbour, the triangle that has the edge to it.
+    triangles: Vec<u32>,
     /// For each cell of directions, the furthest corner along its middle.
     starts: Vec<u32>,
 }
 
 /// The cell that a direction passes through.
 fn cell(direction: Vector) -> usize {
-    let (size, parts) = (direction.abs(), direction.to_array());
-    let axis = size.max_position();
-    let half = CELLS as f64 / 2.0;
-    let place = |next: usize| {
-        ((parts[(axis + next) % 3] / size[axis] * half + half) as usize).min(CELLS - 1)
+    let (Vector { x, y, z }, size) = (direction, direction.abs());
+    let (axis, along, [u, v]) = if size.x >= size.y.max(size.z) {
+        (0, x, [y, z])
+    } else if size.y >= size.z {
+        (1, y, [z, x])
+    } else {
+        (2, z, [x, y])
     };
-    ((2 * axis + usize::from(parts[axis] < 0.0)) * CELLS + place(1)) * CELLS + place(2)
+    let half = CELLS as f64 / 2.0;
+    let scale = half / along.abs();
+    let place = |part: f64| usize::from((part * scale + half) as u8).min(CELLS - 1);
+    ((2 * axis + usize::from(along < 0.0)) * CELLS + place(u)) * CELLS + place(v)
 }
 
 fn middle(cell: usize) -> Vector {
@@ -45,11 +52,13 @@ impl Corners {
             firsts[index] += firsts[index - 1];
         }
         let mut neighbours = vec![0; firsts[points.len()] as usize];
-        for [from, to] in edges {
+        let mut triangles = neighbours.clone();
+        for ([from, to], edge) in edges.zip(0..) {
             firsts[from as usize] -= 1;
             neighbours[firsts[from as usize] as usize] = to;
+            triangles[firsts[from as usize] as usize] = edge / 3;
         }
-        let mut corners = Self { points, neighbours, firsts, starts: Vec::new() };
+        let mut corners = Self { points, neighbours, firsts, triangles, starts: Vec::new() };
         if corners.points.len() > FEW {
             let mut start = 0;
             for (cell, towards) in (0..6 * CELLS * CELLS).map(middle).enumerate() {
@@ -72,12 +81,19 @@ impl Corners {
         furthest.1
     }
 
-    pub fn furthest(&self, towards: Vector) -> Vector {
-        let best = match self.starts.get(cell(towards)) {
-            Some(&start) => self.climb(start, towards),
-            None => self.scan(towards),
+    /// The number of the furthest corner.
+    pub fn furthest(&self, towards: Vector) -> usize {
+        let best = match &self.starts[..] {
+            [] => self.scan(towards),
+            starts => self.climb(starts[cell(towards)], towards),
         };
-        self.points[best as usize]
+        best as usize
+    }
+
+    /// The numbers of the triangles that meet at a corner.
+    pub fn triangles_at(&self, corner: usize) -> impl Iterator<Item = usize> {
+        let edges = self.firsts[corner] as usize..self.firsts[corner + 1] as usize;
+        self.triangles[edges].iter().map(|&own| own as usize)
     }
 
     /// On a convex shape, a corner that no neighbour outreaches is the furthest of all.
@@ -126,7 +142,9 @@ mod tests {
             let axes = Vector::AXES.into_iter().flat_map(|axis| [axis, -axis]);
             for towards in axes.chain((0..2000).map(|_| draw())) {
                 let furthest = corners.points[corners.scan(towards) as usize];
-                assert!((furthest - corners.furthest(towards)).dot(towards) < 1e-12);
+                assert!(
+                    (furthest - corners.points[corners.furthest(towards)]).dot(towards) < 1e-12
+                );
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Contacts between any two convex shapes, one lane at a time.
 
 mod corners;
+mod facets;
 mod outline;
 mod patch;
 mod separation;
@@ -65,6 +66,7 @@ impl<T: Real> Convex<T> {
 
     /// Finds a pair's contacts, starting from its `earlier` ones. If asked, also sets the lever of
     /// friction under an even pressure. `apart` is the direction that last parted its shapes, if any.
+    /// Lanes that are already `found` to be beyond the margin are left alone.
     #[inline(never)]
     pub fn collide(
         &mut self,
@@ -74,7 +76,7 @@ impl<T: Real> Convex<T> {
         apart: &mut Vec3<T>,
         found: &mut Found<T>,
     ) {
-        for lane in 0..T::LANES {
+        for lane in T::lanes_of(found.nearest.below(found.margin)) {
             let margin = found.margin.lanes()[lane];
             let Some(solids) = solids(pair, lane).filter(|_| margin < FAR) else { continue };
             let last = earlier.iter().find(|own| T::holds(own.active, lane));
@@ -88,11 +90,15 @@ impl<T: Real> Convex<T> {
                     continue;
                 }
             }
-            let separation = self.search.separate(&solids, last, margin + LOOKOUT);
+            let on_face = last.and_then(|last| self.patch.on_face(&solids, last, margin));
+            let separation =
+                on_face.unwrap_or_else(|| self.search.separate(&solids, last, margin + LOOKOUT));
             apart.set_lane(lane, separation.normal.into());
             found.nearest.lanes_mut()[lane] = separation.gap;
             if separation.gap < margin {
-                self.patch.contact(&solids, &separation, margin);
+                if on_face.is_none() {
+                    self.patch.contact(&solids, &separation, margin);
+                }
                 self.gather(lane);
                 if let Some(lever) = &mut even_lever {
                     lever.lanes_mut()[lane] = self.patch.even_lever();

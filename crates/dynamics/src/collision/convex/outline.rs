@@ -26,16 +26,26 @@ pub fn wrap(points: &mut [Vector], normal: Vector, outline: &mut Vec<Vector>) {
 }
 
 pub fn edges(corners: &[Vector]) -> impl Iterator<Item = (Vector, Vector)> {
-    corners.iter().copied().zip(corners.iter().copied().cycle().skip(1))
+    let next = |index: usize| corners[if index + 1 == corners.len() { 0 } else { index + 1 }];
+    corners.iter().enumerate().map(move |(index, own)| (*own, next(index)))
 }
 
 /// Cuts a polygon, a line or a point down to what lies within `window` (Sutherland and Hodgman 1974).
 pub fn clip(subject: &mut Vec<Vector>, window: &[Vector], normal: Vector, spare: &mut Vec<Vector>) {
     let area: f64 = edges(window).map(|(a, b)| (a - window[0]).cross(b - a).dot(normal)).sum();
     for (start, end) in edges(window) {
-        let inward = normal.cross(end - start).normalize_or_zero() * area.signum();
-        let depth = |point: Vector| (point - start).dot(inward) + SLACK;
+        let inward = normal.cross(end - start) * area.signum();
+        let bound = start.dot(inward) - SLACK * inward.length();
+        let depth = |point: Vector| point.dot(inward) - bound;
         if subject.iter().all(|point| depth(*point) >= 0.0) {
+            continue;
+        }
+        if let [a, b] = &mut subject[..] {
+            let (of_a, of_b) = (depth(*a), depth(*b));
+            if of_a.max(of_b) < 0.0 {
+                return subject.clear();
+            }
+            *(if of_a < 0.0 { a } else { b }) = a.lerp(*b, of_a / (of_a - of_b));
             continue;
         }
         spare.clear();

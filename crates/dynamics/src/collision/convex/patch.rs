@@ -7,9 +7,10 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use parry3d_f64::math::Vector;
 
+use super::facets::ROUGH_ANGLE;
 use super::outline::{clip, edges, mean_radius};
-use super::separation::Separation;
-use super::solid::{Face, Form, ROUGH_ANGLE, Solid};
+use super::separation::{SETTLED, Separation, TOUCHING};
+use super::solid::{Face, Form, Solid};
 
 /// The most points of a patch: the furthest in each of eight directions, and the deepest.
 pub const MOST_POINTS: usize = 9;
@@ -87,7 +88,13 @@ impl Patch {
 
     /// The same with the deepest point, for a separation whose witnesses face each other.
     pub fn contact(&mut self, solids: &[Solid; 2], separation: &Separation, margin: f64) {
-        self.overlap(solids, separation, margin);
+        if solids.iter().any(Solid::is_round) {
+            self.normal = separation.normal;
+            self.points.clear();
+            self.spare.clear();
+        } else {
+            self.overlap(solids, separation, margin);
+        }
         if self.points.iter().all(|(_, gap)| separation.gap < gap - DEEPER) {
             let deepest = separation.witnesses[1] - self.normal * solids[1].rounding;
             // It stands in for a rim's corner beside it, as two close points slow a solver down.
@@ -98,6 +105,29 @@ impl Patch {
             }
             self.points.push((deepest, separation.gap));
         }
+    }
+
+    /// Finds the points with no search, if the `last` normal was that of a flat face and still is. It
+    /// is if one of them is as near as the solids come along it. Gives their separation.
+    pub fn on_face(
+        &mut self,
+        solids: &[Solid; 2],
+        last: Vector,
+        margin: f64,
+    ) -> Option<Separation> {
+        if solids.iter().any(|own| own.is_round() || matches!(own.form, Form::Plane)) {
+            return None;
+        }
+        let normal =
+            [(&solids[0], 1.0), (&solids[1], -1.0)].into_iter().find_map(|(own, sign)| {
+                let face = &mut self.faces[0];
+                own.face(last * sign, own.support(last * sign), face, &mut self.spare);
+                (face.corners.len() > 2 && face.normal.dot(last) * sign > SETTLED)
+                    .then(|| face.normal * sign)
+            })?;
+        let separation = Separation::along(solids, normal);
+        self.overlap(solids, &separation, margin);
+        self.points.iter().any(|own| own.1 < separation.gap + TOUCHING).then_some(separation)
     }
 
     /// The lever of friction under an even pressure, as a share of that at the points.

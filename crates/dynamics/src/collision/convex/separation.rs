@@ -13,8 +13,8 @@ use super::solid::{Form, Solid};
 /// How far the shapes are held apart, as a share of the smaller one's radius.
 const LIFT: f64 = 0.01;
 const MOST_LIFTS: usize = 6;
-/// A normal has settled when it turns by less than 0.1 mrad.
-const SETTLED: f64 = 1.0 - 5e-9;
+/// A normal has settled when it turns by less than 5 mrad. The next turn would be about [`LIFT`] times that.
+pub const SETTLED: f64 = 1.0 - 1.25e-5;
 /// Surfaces this close, in m, have met.
 pub const TOUCHING: f64 = 1e-6;
 const MOST_ADVANCES: usize = 16;

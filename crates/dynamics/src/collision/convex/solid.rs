@@ -5,20 +5,12 @@ use std::sync::LazyLock;
 
 use parry3d_f64::math::{Matrix, Pose, Vector};
 use parry3d_f64::shape::SupportMap;
-use realgap_model::{Hull, Shape};
+use realgap_model::Shape;
 
-use super::corners::Corners;
-use super::outline::wrap;
+use super::facets::Facets;
 
 /// A round face is clipped as a polygon of this many corners, fixed to its body.
 const RIM_CORNERS: usize = 32;
-/// Corners of a hull within this share of its radius of one plane make one face. Mesh files round
-/// their numbers, so the triangles of a flat face are seldom in one plane.
-const FLATNESS: f64 = 2e-4;
-/// So do triangles within this angle of each other, in rad, and this share of the radius of one
-/// plane. A mesh that was scanned or thinned out has such rough faces where the real part is flat.
-pub const ROUGH_ANGLE: f64 = 0.015;
-const ROUGH_DEPTH: f64 = 5e-3;
 
 static RIM: LazyLock<[Vector; RIM_CORNERS]> = LazyLock::new(|| {
     std::array::from_fn(|k| {
@@ -43,18 +35,7 @@ pub enum Form {
         radius: f64,
     },
     Ellipsoid(Vector),
-    Hull {
-        corners: Corners,
-        facets: Vec<Facet>,
-    },
-}
-
-/// A triangle of a hull.
-pub struct Facet {
-    normal: Vector,
-    /// Of its plane from the origin.
-    offset: f64,
-    corners: [u32; 3],
+    Hull(Box<Facets>),
 }
 
 /// The part of a shape that can lie flat against another: a polygon, a line or a point.
@@ -92,28 +73,13 @@ impl Form {
             Shape::Cylinder { half_length, radius } => Self::Cylinder { half_length, radius },
             Shape::Cone { half_length, radius } => Self::Cone { half_length, radius },
             Shape::Ellipsoid { radii } => Self::Ellipsoid(vector(radii)),
-            Shape::Hull(ref hull) => Self::of_hull(hull),
+            Shape::Hull(ref hull) => Self::Hull(Box::new(Facets::new(hull))),
         }
-    }
-
-    fn of_hull(hull: &Hull) -> Self {
-        let facet = |(normal, offset, corners): (realgap_model::Vector, f64, [u32; 3])| Facet {
-            normal: Vector::from_array(normal.into()),
-            offset,
-            corners,
-        };
-        let facets = Vec::from_iter(hull.planes().map(facet));
-        let corners = Corners::new(hull.parry_vertices(), hull.triangles.iter().copied());
-        Self::Hull { corners, facets }
     }
 
     /// The most corners that one of its faces can have.
     pub fn most_corners(&self) -> usize {
-        if let Self::Hull { corners, facets } = self {
-            corners.points.len() + 3 * facets.len()
-        } else {
-            RIM_CORNERS
-        }
+        if let Self::Hull(facets) = self { facets.most_corners() } else { RIM_CORNERS }
     }
 
     fn support(&self, towards: Vector) -> Vector {
@@ -129,7 +95,7 @@ impl Form {
                 if (rim - 2.0 * tip).dot(towards) > 0.0 { rim - tip } else { tip }
             }
             Self::Ellipsoid(radii) => radii * (radii * towards).normalize_or_zero(),
-            Self::Hull { ref corners, .. } => corners.furthest(towards),
+            Self::Hull(ref hull) => hull.corners.points[hull.corners.furthest(towards)],
         }
     }
 }
@@ -145,35 +111,6 @@ impl Face {
         Self { corners, centre: Vector::ZERO, normal: Vector::Z, bend: 0.0, roughness: 0.0 }
     }
 
-    /// The facet at `near` that looks most `towards`, with all of the hull that lies in its plane.
-    fn set_facets(
-        &mut self,
-        (corners, facets): (&[Vector], &[Facet]),
-        radius: f64,
-        [towards, near]: [Vector; 2],
-        spare: &mut Vec<Vector>,
-    ) {
-        let (flat, mut best) = (FLATNESS * radius, (f64::MIN, &facets[0]));
-        for facet in facets {
-            let is_near = facet.normal.dot(near) > facet.offset - flat;
-            let fit = facet.normal.dot(towards) + if is_near { 2.0 } else { 0.0 };
-            if fit > best.0 {
-                best = (fit, facet);
-            }
-        }
-        (self.centre, self.normal) = (best.1.normal * best.1.offset, best.1.normal);
-        let depth = |corner: &Vector| best.1.offset - corner.dot(best.1.normal);
-        spare.clear();
-        spare.extend(corners.iter().filter(|own| depth(own) < flat));
-        let level = facets
-            .iter()
-            .filter(|own| own.normal.dot(best.1.normal) > 1.0 - ROUGH_ANGLE * ROUGH_ANGLE / 2.0);
-        let rough = level.flat_map(|own| own.corners).map(|own| corners[own as usize]);
-        spare.extend(rough.filter(|own| (flat..ROUGH_DEPTH * radius).contains(&depth(own))));
-        self.roughness = spare.iter().map(depth).fold(0.0, f64::max);
-        wrap(spare, self.normal, &mut self.corners);
-    }
-
     fn set_disc(&mut self, height: f64, radius: f64) {
         (self.centre, self.normal) = (Vector::Z * height, Vector::Z * height.signum());
         self.corners.extend(RIM.iter().map(|rim| *rim * radius + Vector::Z * height));
@@ -184,6 +121,11 @@ impl Solid<'_> {
     /// The point of its core that lies furthest in a direction. For a plane, its origin.
     pub fn support(&self, direction: Vector) -> Vector {
         self.origin + self.rotation * self.form.support(self.rotation.transpose() * direction)
+    }
+
+    /// Whether it touches anything at one point only.
+    pub fn is_round(&self) -> bool {
+        matches!(self.form, Form::Point | Form::Ellipsoid(_))
     }
 
     /// How far it reaches along a unit direction, rounding included.
@@ -239,9 +181,9 @@ impl Solid<'_> {
                     face.bend = radius / 2.0;
                 }
             }
-            Form::Hull { ref corners, ref facets } => {
+            Form::Hull(ref facets) => {
                 let near = self.rotation.transpose() * (near - self.origin);
-                face.set_facets((&corners.points, facets), self.radius, [towards, near], spare);
+                facets.face(self.radius, [towards, near], face, spare);
             }
         }
         face.normal = self.rotation * face.normal;
