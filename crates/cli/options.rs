@@ -142,6 +142,10 @@ fn distinct(names: &[impl AsRef<str>]) -> Vec<&str> {
 }
 
 impl Setup {
+    pub fn names_params(&self) -> bool {
+        self.params.is_some()
+    }
+
     fn override_rules(&self, scenario: &mut Scenario) -> Result<()> {
         let score = self.score.map(Scoring::from).or(self.window.map(|_| Scoring::Windows));
         require(

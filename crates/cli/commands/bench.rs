@@ -53,7 +53,7 @@ impl Bench {
             }
         }
         let mut lines = checked.lines(&studies)?;
-        if self.scenarios.is_empty() {
+        if self.scenarios.is_empty() && !self.setup.names_params() {
             let engines = [catalogue.get(PUSH_FITTED_BY)?];
             let (source, scenarios) = (ParamsSource::Calibrated, &checked.scenarios);
             let fits = Chosen::new(source, Values::new(), scenarios, &engines, library)?;
