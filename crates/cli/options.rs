@@ -117,6 +117,9 @@ pub struct Setup {
     /// Use this robot description in place of the scenario's
     #[arg(long, value_name = "FILE", visible_alias = "urdf")]
     model: Option<PathBuf>,
+    /// Score against this recording, or a folder or glob of them, in place of the scenario's own; repeat it for more
+    #[arg(long, value_name = "FILE")]
+    recording: Vec<PathBuf>,
     /// The seed of all that is random
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub seed: u64,
@@ -147,6 +150,9 @@ impl Setup {
     }
 
     fn override_rules(&self, scenario: &mut Scenario) -> Result<()> {
+        if !self.recording.is_empty() {
+            scenario.use_recordings(&self.recording)?;
+        }
         let score = self.score.map(Scoring::from).or(self.window.map(|_| Scoring::Windows));
         require(
             self.window.is_none() || score == Some(Scoring::Windows),
@@ -186,6 +192,7 @@ impl Setup {
             distinct(scenarios).into_iter().map(load).collect::<Result<_>>()?;
         // Many models are called scene.xml, so several go by their folders too.
         let is_alone = scenarios.len() == 1;
+        require(is_alone || self.recording.is_empty(), "--recording goes with one scenario")?;
         for probe in scenarios.iter_mut().filter(|own| own.is_probe && !is_alone) {
             if let Some(folder) = probe.folder().file_name() {
                 probe.name = format!("{}-{}", folder.display(), probe.name);

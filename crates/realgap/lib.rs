@@ -14,6 +14,14 @@
 //! # Ok::<(), realgap::model::Error>(())
 //! ```
 
+// The command's code names this crate as any other user of it does.
+#[cfg(feature = "cli")]
+extern crate self as realgap;
+
+#[cfg(feature = "cli")]
+#[path = "../cli/mod.rs"]
+pub mod cli;
+
 pub use realgap_calibrate as calibrate;
 pub use realgap_engines as engines;
 pub use realgap_formats as formats;

@@ -6,8 +6,8 @@ use realgap::model::{Result, Values, overridden};
 use realgap::scenarios::Library;
 use realgap::studies::bench;
 
-use crate::options::Setup;
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::options::Setup;
 
 const SCENARIOS: [&str; 3] = [PUSH, "cube-toss", "grasp"];
 /// With nominal values the arm only grazes its cube, so every engine gets the fit of this one.
@@ -31,7 +31,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
         let (catalogue, mut notes) = (Catalogue::default(), Vec::new());
         let mut left_out = |cause| notes.push(format!("Left out: {cause}"));
         let installed =
@@ -62,8 +62,8 @@ impl Bench {
                     overridden(&fits.candidates(study, &engines[0])?[0].values, &own.values);
             }
         }
-        let mut results = bench(&lines, &Bar::new())?;
+        let mut results = bench(&lines, &*console.progress())?;
         results.bench.iter_mut().for_each(|bench| bench.notes.append(&mut notes));
-        super::publish(&results, &[], &self.out)
+        console.publish(&results, &[], &self.out)
     }
 }

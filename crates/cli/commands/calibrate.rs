@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use realgap::calibrate::{Effects, FitSpec, FittedModel, Plan, Split, calibrate, export_model};
@@ -7,8 +8,8 @@ use realgap::model::Result;
 use realgap::report::{check_writable, file_stem};
 use realgap::scenarios::Library;
 
-use crate::options::Setup;
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::options::Setup;
 
 /// The fastest engine: the default, and the one that fits the robot's free motion for all others.
 const GUIDE: &str = "pgs";
@@ -42,7 +43,12 @@ pub struct Calibrate {
 }
 
 impl Calibrate {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(
+        self,
+        library: &Library,
+        words: &[OsString],
+        console: &dyn Console,
+    ) -> Result<()> {
         let seed = self.setup.seed;
         let checked =
             self.setup.check(&self.scenarios, &[GUIDE], ParamsSource::Nominal, library)?;
@@ -74,11 +80,11 @@ impl Calibrate {
             budget: self.budget.map(|own| own as usize),
             seed,
         };
-        let mut calibrated = calibrate(&plan, &self.out, &Bar::new())?;
+        let mut calibrated = calibrate(&plan, &self.out, &*console.progress())?;
         calibrated.results.notes.extend(checked.chosen.notes());
         let mut files = Vec::new();
         for (rank, file) in calibrated.files.iter_mut().enumerate() {
-            file.command = command_line();
+            file.command = command_line(words);
             if checked.engines.len() > 1 {
                 files.push((
                     format!("params/{}.toml", file_stem(&[&file.engine])),
@@ -111,15 +117,15 @@ impl Calibrate {
                 );
             }
         }
-        super::publish(&calibrated.results, &files, &self.out)?;
+        console.publish(&calibrated.results, &files, &self.out)?;
         calibrated.journal.finish();
         Ok(())
     }
 }
 
 /// This command as typed, without the options that do not change its result.
-fn command_line() -> String {
-    let (mut words, mut typed) = (vec!["realgap".to_owned()], std::env::args_os().skip(1));
+fn command_line(typed: &[OsString]) -> String {
+    let (mut words, mut typed) = (vec!["realgap".to_owned()], typed.iter().skip(1));
     while let Some(word) = typed.next().map(|word| word.to_string_lossy().into_owned()) {
         if ["--out", "--jobs", "-j"].contains(&&word[..]) {
             typed.next();

@@ -6,6 +6,7 @@ use realgap::report::check_writable;
 use realgap::studies::{Comparison, Estimate, PoseFile};
 
 use super::inspect::Reading;
+use crate::cli::Console;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Unknown {
@@ -94,7 +95,7 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self, console: &dyn Console) -> Result<()> {
         check_writable(&self.out, &["summary.csv"])?;
         let read = ReadOptions::from(self.both);
         let file = |path| PoseFile { path, body: self.body.clone(), read: read.clone() };
@@ -106,6 +107,6 @@ impl Compare {
             offset: self.offset,
             estimate: Estimate { clock, world, marker },
         };
-        super::publish(&comparison.run()?, &[], &self.out)
+        console.publish(&comparison.run()?, &[], &self.out)
     }
 }

@@ -4,8 +4,8 @@ use realgap::scenarios::Library;
 use realgap::studies::Verdict;
 
 use super::list::columns;
-use crate::options::Workers;
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::options::Workers;
 
 /// Check an engine, such as a simulator of your own, against the closed-form scenarios
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct Conform {
 }
 
 impl Conform {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
         let candidate =
             Candidate::nominal(self.workers.catalogue()?.get(&self.engine)?, Values::new());
         let mut studies = Vec::new();
@@ -30,7 +30,7 @@ impl Conform {
         }
         let work: Vec<_> =
             studies.iter().map(|study| (study, vec![Entrant::Live(candidate.clone())])).collect();
-        let results = run(&work, 0, &Bar::new())?.results;
+        let results = run(&work, 0, &*console.progress())?.results;
         let verdicts: Vec<_> = results.scenarios.iter().map(Verdict::of).collect();
         let rows = results.scenarios.iter().zip(&verdicts).map(|(result, verdict)| {
             let (word, detail) = match verdict {
@@ -41,7 +41,7 @@ impl Conform {
             };
             [result.name.clone(), if verdict.fails() { "FAIL" } else { word }.into(), detail]
         });
-        super::print(&columns(&Vec::from_iter(rows)))?;
+        console.print(&columns(&Vec::from_iter(rows)))?;
         match verdicts.iter().filter(|verdict| verdict.fails()).count() {
             0 if verdicts.iter().any(|verdict| matches!(verdict, Verdict::Scored(..))) => Ok(()),
             0 => Err(Error::Failure(format!("{} refused every scenario", self.engine))),

@@ -3,7 +3,8 @@ use realgap::model::Result;
 use realgap::scenarios::Library;
 
 use super::list::columns;
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::progress::Bar;
 
 /// Install and check the public recordings
 #[derive(clap::Args)]
@@ -40,8 +41,8 @@ enum Action {
 }
 
 impl Data {
-    pub fn execute(self, library: &Library) -> Result<()> {
-        super::print(&match self.action {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
+        console.print(&match self.action {
             Action::Status => status(library)?,
             Action::Checkpoints { scenario } => {
                 checkpoints_csv(&library.scenario(&scenario, None)?, library)?
@@ -49,19 +50,21 @@ impl Data {
             Action::Fetch { name, from } => {
                 let names =
                     if name == "all" { library.dataset_names().collect() } else { vec![&name[..]] };
-                return names.iter().try_for_each(|name| fetch(library, name, from.as_deref()));
+                return names
+                    .iter()
+                    .try_for_each(|name| fetch(library, name, from.as_deref(), console));
             }
         })
     }
 }
 
-fn fetch(library: &Library, name: &str, from: Option<&str>) -> Result<()> {
+fn fetch(library: &Library, name: &str, from: Option<&str>, console: &dyn Console) -> Result<()> {
     let (dataset, bar) = (library.dataset(name)?, Bar::of_bytes());
     bar.begin(name, dataset.total_bytes() as usize);
     dataset.fetch(&library.data_dir, from, &|bytes| bar.advance(bytes as usize))?;
     drop(bar);
     let folder = library.data_dir.join(name);
-    super::print(&format!("Installed {name} in {}\n{}\n", folder.display(), dataset.credit))
+    console.print(&format!("Installed {name} in {}\n{}\n", folder.display(), dataset.credit))
 }
 
 fn status(library: &Library) -> Result<String> {

@@ -10,8 +10,8 @@ use realgap::report::printable;
 use realgap::scenarios::Library;
 
 use super::list::columns;
-use crate::options::name_and_text;
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::options::name_and_text;
 
 /// So many of the parameters that stay least certain are named.
 const MAX_NAMED: usize = 5;
@@ -68,7 +68,7 @@ pub struct Excite {
 }
 
 impl Excite {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
         require(self.share <= 1.0, "--share must be at most 1")?;
         require(
             !self.out.exists(),
@@ -114,8 +114,8 @@ impl Excite {
             budget,
             seed,
         };
-        let designed =
-            excite(&plan, &Bar::new()).map_err(|error| error.within(scenario.path.display()))?;
+        let designed = excite(&plan, &*console.progress())
+            .map_err(|error| error.within(scenario.path.display()))?;
         let rows = designed.times.iter().copied().zip(designed.rows.iter().map(Vec::as_slice));
         File::create_new(&self.out)
             .and_then(|file| {
@@ -130,7 +130,7 @@ impl Excite {
         let notes = String::from_iter(
             designed.notes.iter().chain(&chosen.notes()).map(|note| printable(note) + "\n"),
         );
-        super::print(&format!(
+        console.print(&format!(
             "{}\n{}{notes}\nWrote {}. Run it slowly first, since the checks know only the model.\n",
             extent(&designed),
             gain(&designed),

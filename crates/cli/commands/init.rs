@@ -6,7 +6,8 @@ use realgap::scenarios::Library;
 use realgap::studies::{Draft, Drafted};
 
 use super::inspect::Reading;
-use crate::options::{Mappings, ScoreWord};
+use crate::cli::Console;
+use crate::cli::options::{Mappings, ScoreWord};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Logged {
@@ -57,7 +58,7 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
         let is_a_gain = |gain: &f64| (0.0..=1e9).contains(gain);
         require(
             [self.kp, self.kd].iter().flatten().all(is_a_gain),
@@ -80,7 +81,7 @@ impl Init {
         let notes: String = notes.iter().map(|note| printable(note) + "\n").collect();
         let path = path.to_string_lossy();
         let path = shlex::try_quote(&path).unwrap_or_default();
-        super::print(&format!(
+        console.print(&format!(
             "{notes}\nWrote {path}. Next:\n  realgap run {path}\n  realgap calibrate {path}\n"
         ))
     }

@@ -9,6 +9,7 @@ use realgap::report::printable;
 use serde_json::json;
 
 use super::list::columns;
+use crate::cli::Console;
 
 /// What a recording does not say itself.
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self, console: &dyn Console) -> Result<()> {
         let (json, text) = if realgap::scenarios::is_model(&self.file) {
             let robot = Robot::load(&self.file)?;
             (serde_json::to_string_pretty(&robot_json(&robot)), robot_text(&robot))
@@ -74,7 +75,7 @@ impl Inspect {
             }
         };
         let json = json.map_err(|cause| Error::Failure(cause.to_string()))?;
-        super::print(&if self.json { json + "\n" } else { text })
+        console.print(&if self.json { json + "\n" } else { text })
     }
 }
 

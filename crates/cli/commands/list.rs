@@ -3,7 +3,8 @@ use realgap::gap::Study;
 use realgap::model::{Parameter, Registry, Result, Values};
 use realgap::scenarios::Library;
 
-use crate::options::{PUBLISHED, Workers};
+use crate::cli::Console;
+use crate::cli::options::{PUBLISHED, Workers};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Topic {
@@ -41,8 +42,8 @@ pub fn columns<const N: usize>(rows: &[[String; N]]) -> String {
 }
 
 impl List {
-    pub fn execute(self, library: &Library) -> Result<()> {
-        super::print(&match self.topic {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
+        console.print(&match self.topic {
             Some(Topic::Engines) => self.engines()?,
             Some(Topic::Scenarios) => scenarios(library)?,
             Some(Topic::Parameters) => self.parameters(library)?,
@@ -130,7 +131,7 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn execute(self, library: &Library) -> Result<()> {
-        super::print(library.scenario_text(&self.scenario)?)
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
+        console.print(library.scenario_text(&self.scenario)?)
     }
 }

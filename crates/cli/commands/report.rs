@@ -3,6 +3,8 @@ use std::path::PathBuf;
 use realgap::model::Result;
 use realgap::results::Results;
 
+use crate::cli::Console;
+
 /// Merge saved results, such as the shards of a sweep, and draw their report again
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  realgap report shards/* --out merged")]
@@ -16,13 +18,13 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self, console: &dyn Console) -> Result<()> {
         let mut merged = Results::load(&self.folders[0])?;
         for folder in &self.folders[1..] {
             merged
                 .merge(Results::load(folder)?)
                 .map_err(|error| error.within(format!("cannot merge {}", folder.display())))?;
         }
-        super::publish(&merged, &[], &self.out)
+        console.publish(&merged, &[], &self.out)
     }
 }

@@ -8,8 +8,8 @@ use realgap::report::{check_writable, file_stem};
 use realgap::results::{Results, Tolerance};
 use realgap::scenarios::{Library, is_model};
 
-use crate::options::{PUBLISHED, Runs, Setup};
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::options::{PUBLISHED, Runs, Setup};
 
 const ENGINES: [&str; 5] = ["rapier", "pgs", "admm", "convex", "compliant"];
 
@@ -39,7 +39,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
         // A model's own simulator is what the others are compared with.
         let probes = self.scenarios.iter().all(|name| is_model(name.as_ref()));
         let has_mujoco =
@@ -57,12 +57,12 @@ impl Run {
             entrants.extend(live.into_iter().map(|(_, candidate)| Entrant::Live(candidate)));
             work.push((study, entrants));
         }
-        let mut outcome = run(&work, self.setup.seed, &Bar::new())?;
+        let mut outcome = run(&work, self.setup.seed, &*console.progress())?;
         checked.chosen.annotate(&mut outcome.results, &checked.scenarios);
         let tolerance = Tolerance { relative: self.tolerance / 100.0, absolute: 0.05 };
         let grown = baseline.map(|baseline| outcome.results.grown_since(&baseline, tolerance));
         let grown = grown.transpose().map_err(|error| error.within("--baseline"))?;
-        super::publish(
+        console.publish(
             &outcome.results,
             &Vec::from_iter(
                 outcome.paths.iter().map(tum_file).chain(outcome.joints.iter().map(joint_file)),
@@ -72,7 +72,7 @@ impl Run {
         match grown {
             None => Ok(()),
             Some(grown) if grown.is_empty() => {
-                super::print("No gap has grown past the tolerance.\n")
+                console.print("No gap has grown past the tolerance.\n")
             }
             Some(grown) => {
                 let lines = Vec::from_iter(grown.iter().map(ToString::to_string)).join("\n  ");

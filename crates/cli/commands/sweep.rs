@@ -5,8 +5,8 @@ use realgap::model::Result;
 use realgap::scenarios::Library;
 use realgap::studies::{Cells, Shard, SweepPlan, Variation, sweep};
 
-use crate::options::{Runs, Setup};
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::options::{Runs, Setup};
 
 /// Try many parameter values, and weigh their error against their cost
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
         let (seed, runs) = (self.setup.seed, self.runs);
         let checked =
             self.setup.check(&self.scenarios, &["pgs"], ParamsSource::Nominal, library)?;
@@ -64,10 +64,10 @@ impl Sweep {
         let studies = checked.studies(library, runs, seed)?;
         let lines = checked.lines(&studies)?;
         let plan = SweepPlan { lines, cells, fixed: checked.set.clone(), shard: self.shard, seed };
-        let (mut results, journal) = sweep(&plan, &self.out, &Bar::new())?;
+        let (mut results, journal) = sweep(&plan, &self.out, &*console.progress())?;
         checked.chosen.annotate(&mut results, &checked.scenarios);
         results.diagnoses.clear();
-        super::publish(&results, &files, &self.out)?;
+        console.publish(&results, &files, &self.out)?;
         journal.finish();
         Ok(())
     }

@@ -6,8 +6,8 @@ use realgap::transfer::{
     Comparison, Effort, GivenRange, METHODS, Method, RealCheck, SavedPolicy, Simulator, TaskFile,
 };
 
-use crate::options::Workers;
-use crate::progress::Bar;
+use crate::cli::Console;
+use crate::cli::options::Workers;
 
 /// Compare sim-to-real methods, with a second engine standing in for reality
 #[derive(clap::Args)]
@@ -65,15 +65,15 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    pub fn execute(self, library: &Library) -> Result<()> {
+    pub fn execute(self, library: &Library, console: &dyn Console) -> Result<()> {
         let file = TaskFile::load(&self.task, library)?;
         match &self.evaluate {
-            Some(path) => self.score_again(path, &file),
-            None => self.compare(&file, library),
+            Some(path) => self.score_again(path, &file, console),
+            None => self.compare(&file, library, console),
         }
     }
 
-    fn compare(&self, file: &TaskFile, library: &Library) -> Result<()> {
+    fn compare(&self, file: &TaskFile, library: &Library, console: &dyn Console) -> Result<()> {
         self.methods.iter().try_for_each(|name| Method::named(name).map(drop))?;
         let mut methods = METHODS.to_vec();
         methods
@@ -94,19 +94,19 @@ impl Transfer {
             effort,
         };
         realgap::report::check_writable(&self.out, &[])?;
-        let check = |check: &RealCheck| check.run(library, effort, self.seed, &Bar::new());
+        let check = |check: &RealCheck| check.run(library, effort, self.seed, &*console.progress());
         let checked = file.real_check.as_ref().map(check).transpose()?;
-        let mut compared = comparison.run(&Bar::new())?;
+        let mut compared = comparison.run(&*console.progress())?;
         if let (Some(transfer), Some((coverage, note))) = (&mut compared.results.transfer, checked)
         {
             transfer.coverage = coverage;
             transfer.notes.push(note);
         }
         let policies = Vec::from_iter(compared.policies.iter().flat_map(SavedPolicy::files));
-        super::publish(&compared.results, &policies, &self.out)
+        console.publish(&compared.results, &policies, &self.out)
     }
 
-    fn score_again(&self, path: &Path, file: &TaskFile) -> Result<()> {
+    fn score_again(&self, path: &Path, file: &TaskFile, console: &dyn Console) -> Result<()> {
         let (saved, catalogue) = (SavedPolicy::load(path)?, self.workers.catalogue()?);
         let names = if self.engines.is_empty() {
             std::slice::from_ref(&self.target)
@@ -129,6 +129,6 @@ impl Transfer {
                 "{name}: {hidden:.0}% with the target's parameters, {nominal:.0}% with nominal ones\n"
             );
         }
-        super::print(&text)
+        console.print(&text)
     }
 }

@@ -1,5 +1,7 @@
 //! The contract between the rollout loop and a physics engine.
 
+use std::sync::Arc;
+
 use realgap_model::{
     Contact, Error, Feature, Parameter, Pose, Result, Scene, Shape, State, Values,
 };
@@ -109,6 +111,11 @@ pub trait Engine: Send + Sync {
     /// bodies and the number of motors.
     fn can_share(&self, _first: &World, _second: &World) -> bool {
         false
+    }
+
+    /// The form of it that holds this many worlds at once, if that is another; or a refusal.
+    fn for_batch(&self, _worlds: usize) -> Result<Option<Arc<dyn Engine>>> {
+        Ok(None)
     }
 
     /// Builds a simulation of 1 to [`Self::lanes`] worlds that can share it, to be reset before

@@ -5,8 +5,10 @@ It is sent the path of a user's own model, or MJCF whose `user` numbers are the 
 
 from __future__ import annotations
 
+import json
 import struct
 import sys
+from functools import lru_cache
 from time import perf_counter
 from typing import Any
 
@@ -76,7 +78,10 @@ def restore_moments(model: mujoco.MjModel, moments: dict[int, list[float]]) -> N
     model.stat.meaninertia = mean_inertia
 
 
-def load(request: dict[str, Any]) -> mujoco.MjModel:
+@lru_cache(maxsize=1)
+def load(text: str) -> mujoco.MjModel:
+    """Worlds that are alike share a model."""
+    request = json.loads(text)
     try:
         if "path" in request:
             return load_own(request)
@@ -90,7 +95,7 @@ def load(request: dict[str, Any]) -> mujoco.MjModel:
 
 class World:
     def __init__(self, request: dict[str, Any]) -> None:
-        model = load(request)
+        model = load(json.dumps(request))
         self.model, self.data = model, mujoco.MjData(model)
         self.is_own = "path" in request
         # A motor's command is gain * control + bias.

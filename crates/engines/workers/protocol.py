@@ -61,28 +61,43 @@ def legs(request: bytes, motors: int) -> Iterator[list[tuple[float, ...]]]:
         done = report
 
 
-def serve(version: str, load: Callable[[dict[str, Any]], World]) -> None:
-    """Answers requests until the input ends. Any other exception than a refusal ends the worker."""
+def serve(
+    version: str,
+    load: Callable[[dict[str, Any]], World],
+    settings: Sequence[dict[str, Any]] = (),
+    slots: bool = True,
+) -> None:
+    """Answers requests until the input ends. Any other exception than a refusal ends the worker.
+
+    With `slots`, several loaded worlds can exist side by side.
+    """
     read = sys.stdin.buffer.read
+    worlds: dict[bytes, World] = {}
+    slot = b""
     while header := read(HEADER.size):
         tag, length = HEADER.unpack(header)
         request = read(length)
         verdict, answer = b"DONE", b""
         try:
             if tag == b"LOAD":
-                world = load(json.loads(request))
+                worlds[slot] = load(json.loads(request))
             elif tag == b"STEP":
-                answer = world.step(request)
+                answer = worlds[slot].step(request)
             elif tag == b"INIT":
-                world.reset(request)
+                worlds[slot].reset(request)
             elif tag == b"EFFO":
-                answer = pack(world.efforts())
+                answer = pack(worlds[slot].efforts())
             elif tag == b"HITS":
-                answer = pack(world.contacts())
+                answer = pack(worlds[slot].contacts())
             elif tag == b"READ":
-                answer = pack(world.read_back())
+                answer = pack(worlds[slot].read_back())
             elif tag == b"HELO":
-                answer = json.dumps({"protocol": VERSION, "version": version}).encode()
+                greeting = {"version": version, "settings": settings, "slots": slots}
+                answer = json.dumps({"protocol": VERSION, **greeting}).encode()
+            elif tag == b"SLOT":
+                slot = request
+            elif tag == b"DROP":
+                worlds.pop(slot, None)
             else:
                 raise RefusalError(f"the request {tag!r}")
         except RefusalError as refusal:

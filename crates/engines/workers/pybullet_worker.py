@@ -243,4 +243,4 @@ class World:
 
 if __name__ == "__main__":
     bullet.connect(bullet.DIRECT)
-    protocol.serve(version("pybullet"), World)
+    protocol.serve(version("pybullet"), World, slots=False)

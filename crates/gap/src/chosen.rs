@@ -157,6 +157,15 @@ impl Chosen {
         self.files.iter().find(|file| matches!(self.source, ParamsSource::File(_)) || fits(file))
     }
 
+    /// The values that an engine gets on a scenario, if it has only one row.
+    pub fn values(&self, scenario: &Scenario, engine: &dyn Engine) -> Result<Values> {
+        match self.file_for(scenario, engine.name()) {
+            Some(file) => Ok(overridden(&file.values.0, &self.set)),
+            None if self.source == ParamsSource::Nominal => Ok(self.set.clone()),
+            None => Err(no_calibration(scenario, engine)),
+        }
+    }
+
     /// The rows that an engine gets in a study.
     pub fn candidates(&self, study: &Study, engine: &Arc<dyn Engine>) -> Result<Vec<Candidate>> {
         let scenario = &study.scenario;
@@ -173,10 +182,7 @@ impl Chosen {
             fitted_on_reference: study.was_seen_by(file),
         });
         if !nominal && from_file.is_none() {
-            let (engine, scenario) = (engine.name(), scenario.path.display());
-            return Err(Error::Input(format!(
-                "there is no built-in calibration of {engine} for {scenario}; make one with `realgap calibrate {scenario} -e {engine}`"
-            )));
+            return Err(no_calibration(scenario, &**engine));
         }
         Ok(nominal
             .then(|| Candidate::nominal(engine.clone(), self.set.clone()))
@@ -218,6 +224,13 @@ impl Chosen {
             }
         }
     }
+}
+
+fn no_calibration(scenario: &Scenario, engine: &dyn Engine) -> Error {
+    let (engine, scenario) = (engine.name(), scenario.path.display());
+    Error::Input(format!(
+        "there is no built-in calibration of {engine} for {scenario}; make one with `realgap calibrate {scenario} -e {engine}`"
+    ))
 }
 
 /// A file that was fitted to other scenarios too may hold their parameters; any other unknown name

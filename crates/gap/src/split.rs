@@ -96,9 +96,10 @@ pub fn hold_out(scenarios: &mut [Scenario], names: &[String]) -> Result<()> {
         Path::new(name).canonicalize().is_ok_and(|named| path.canonicalize().ok() == Some(named))
     };
     for scenario in scenarios.iter_mut().filter(|_| !names.is_empty()) {
-        let Some(rules) = &mut scenario.reference else { continue };
-        let Some(files) = &rules.files else { continue };
-        let paths = scenario.source.find(files)?;
+        let paths = scenario.recordings()?;
+        let Some(rules) = scenario.reference.as_mut().filter(|own| own.files.is_some()) else {
+            continue;
+        };
         let (episodes, mut chosen) = (episode_names(&paths), Vec::new());
         for name in names {
             let before = chosen.len();

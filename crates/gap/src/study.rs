@@ -73,8 +73,7 @@ struct Recorded {
 impl Recorded {
     /// Nothing if the scenario has no files, or its data set is not installed.
     fn read(scenario: &Scenario, rules: &ReferenceFile) -> Result<Self> {
-        let paths =
-            rules.files.as_ref().map_or(Ok(Vec::new()), |files| scenario.source.find(files))?;
+        let paths = scenario.recordings()?;
         if paths.is_empty() {
             return Ok(Self::default());
         }

@@ -81,17 +81,6 @@ impl Layout {
         Ok(Assignment(chosen))
     }
 
-    /// Chooses one value. As in [`crate::overridden`], `friction` also replaces any `friction.a.b`.
-    pub fn set(&self, assignment: &mut Assignment, id: ParameterId, value: Value) -> Result<()> {
-        let parameter = &self.parameters[id.0];
-        parameter.check(&value)?;
-        // `/` is the character after `.`.
-        let particulars = format!("{}.", parameter.name)..format!("{}/", parameter.name);
-        self.ids.range(particulars).for_each(|(_, id)| assignment.0[id.0] = None);
-        assignment.0[id.0] = Some(value);
-        Ok(())
-    }
-
     /// A binder for the code that this is the layout of.
     pub fn binder<'a>(&'a self, assignment: &'a Assignment) -> Binder<'a> {
         Binder::over(Source::ById(self.readings.iter(), assignment))
@@ -215,14 +204,12 @@ mod tests {
     }
 
     #[test]
-    fn ids_give_what_names_give_and_a_general_value_replaces_a_particular_one() {
+    fn ids_give_what_names_give() {
         let (layout, values) =
             (Layout::of(frictions), [("friction.a.b".into(), 0.2.into())].into());
-        let mut assignment = layout.assign(&values).unwrap();
+        let assignment = layout.assign(&values).unwrap();
         assert_eq!(frictions(&mut layout.binder(&assignment)), [0.5, 0.2]);
         assert_eq!(Binder::read(&values, frictions), Ok([0.5, 0.2]));
-        layout.set(&mut assignment, layout.id("friction").unwrap(), 0.3.into()).unwrap();
-        assert_eq!(frictions(&mut layout.binder(&assignment)), [0.3, 0.3]);
     }
 
     #[test]

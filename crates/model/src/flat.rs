@@ -30,6 +30,12 @@ pub fn read_vector(numbers: &[f64]) -> Vector {
 /// its angular velocity in its own. A ball joint has w x y z, and its spin.
 pub fn flatten(state: &[JointState]) -> (Vec<f64>, Vec<f64>) {
     let (mut positions, mut velocities) = (Vec::new(), Vec::new());
+    flatten_onto(state, &mut positions, &mut velocities);
+    (positions, velocities)
+}
+
+/// Appends what [`flatten`] gives.
+pub fn flatten_onto(state: &[JointState], positions: &mut Vec<f64>, velocities: &mut Vec<f64>) {
     for joint in state {
         match *joint {
             JointState::Fixed => {}
@@ -49,7 +55,6 @@ pub fn flatten(state: &[JointState]) -> (Vec<f64>, Vec<f64>) {
             }
         }
     }
-    (positions, velocities)
 }
 
 /// Overwrites a state with numbers of the lengths that [`flatten`] gives for it.

@@ -28,6 +28,17 @@ pub fn terminal(results: &Results) -> String {
     text::render(&sections)
 }
 
+/// The CSV files of some results, each with its name.
+pub fn sheets(results: &Results) -> Result<Vec<(String, Vec<u8>)>> {
+    sheets::all(results).map_err(|cause| Error::Failure(cause.to_string()))
+}
+
+/// The page of some results, which needs no other file.
+pub fn page(results: &Results) -> Result<String> {
+    let plots = plots::all(results).map_err(|cause| Error::Failure(cause.to_string()))?;
+    Ok(page::render(results, &plots))
+}
+
 /// Writes `results.json`, `report.html`, `plots/*.svg` and the CSV files into `out`, with the
 /// `extras`, each of which is a path within `out` and its content.
 ///

@@ -117,6 +117,33 @@ impl Experiment {
         )
     }
 
+    /// What the encoder of each driven joint reads in a state.
+    pub fn readings(&self, state: &State) -> Vec<f64> {
+        let driven = &self.joints[..self.scene.motors.len().min(self.joints.len())];
+        driven.iter().map(|own| own.encoder.reading(state[own.body].axis().0)).collect()
+    }
+
+    /// The least and the greatest value of a motor's control, which may be infinite, and the one that
+    /// holds the robot where it starts.
+    pub fn control_range(&self, motor: usize) -> [f64; 3] {
+        let (driven, open) = (&self.scene.motors[motor], [f64::NEG_INFINITY, f64::INFINITY]);
+        let within = |most: f64| ([-most, most], 0.0);
+        let ([low, high], rest) = match self.control.as_ref().map(|own| (own, &own.law)) {
+            Some((_, ControlLaw::Velocity { max_speeds, .. })) => within(max_speeds[motor]),
+            Some((_, ControlLaw::Model { inputs, resting })) => {
+                (inputs[motor].range.unwrap_or(open), resting[motor])
+            }
+            Some((own, ControlLaw::Pd(gains))) if gains[motor].kp > 0.0 => {
+                let read = |position| own.encoders[motor].reading(position);
+                let limits = self.scene.bodies[driven.body].joint.limits;
+                (limits.map_or(open, |own| own.map(read)), read(self.start[driven.body].axis().0))
+            }
+            Some((_, ControlLaw::Pd(gains))) => within(driven.max_effort / gains[motor].strength),
+            _ => within(driven.max_effort),
+        };
+        [low, high, rest]
+    }
+
     /// What an engine is built from.
     pub fn world(&self) -> World<'_> {
         World { scene: &self.scene, dt: self.dt, values: &self.values, tracked: &self.tracked }

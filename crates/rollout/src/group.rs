@@ -23,6 +23,8 @@ struct Drives {
     statics: Option<InverseDynamics>,
     /// Whether the engine need not be asked for any motor's effort.
     efforts_are_known: bool,
+    /// Whether it has taken a step since it was reset.
+    has_stepped: bool,
     /// The work of simulations that were replaced since the last reset.
     earlier: SolverStats,
 }
@@ -111,6 +113,7 @@ impl Drives {
             statics: is_elastic.then(|| InverseDynamics::new(&scene)),
             motors: scene.motors.clone(),
             earlier: SolverStats::default(),
+            has_stepped: false,
             is_off,
             explicit,
             trains,
@@ -171,19 +174,22 @@ impl WorldGroup {
         let mut wound_up = vec![None; starts.len()];
         for ((drives, start), own) in self.drives.iter_mut().zip(starts).zip(&mut wound_up) {
             let Some(start) = start else { continue };
-            drives.earlier = SolverStats::default();
+            (drives.earlier, drives.has_stepped) = (SolverStats::default(), false);
             drives.explicit.iter_mut().for_each(|servo| servo.last_velocity = None);
             *own = (!drives.trains.is_empty())
                 .then(|| drivetrain::start(&mut drives.trains, drives.statics.as_mut(), start));
         }
         let starts =
             Vec::from_iter(wound_up.iter().zip(starts).map(|(own, given)| own.as_ref().or(*given)));
-        self.sent.clear();
         self.earlier_seconds = 0.0;
         match starts.iter().copied().collect::<Option<Vec<_>>>() {
             Some(all) => self.simulation.reset(&all),
             None => self.simulation.reset_some(&starts),
         }
+    }
+
+    pub fn has_stepped(&self, world: usize) -> bool {
+        self.drives[world].has_stepped
     }
 
     pub fn is_off(&self, world: usize) -> &[bool] {
@@ -250,6 +256,7 @@ impl WorldGroup {
     ) -> Result<()> {
         let Self { simulation, pipelines, drives, commands, sent, .. } = self;
         let (worlds, width) = (drives.len(), drives[0].is_off.len() * drives.len());
+        drives.iter_mut().for_each(|own| own.has_stepped |= count > 0);
         commands.resize(count * width, 0.0);
         for (world, pipeline) in pipelines.iter_mut().enumerate() {
             pipeline.fill(count, commands.get_mut(world..).unwrap_or_default(), worlds);
@@ -289,7 +296,7 @@ impl WorldGroup {
         efforts: &mut [f64],
     ) -> Result<()> {
         let (drives, worlds) = (&self.drives[world], self.drives.len());
-        if self.sent.is_empty() {
+        if !drives.has_stepped || self.sent.is_empty() {
             efforts.fill(0.0);
             return Ok(());
         }

@@ -17,6 +17,7 @@ mod experiment;
 mod group;
 mod job;
 mod lane;
+mod readout;
 mod rollout;
 mod schedule;
 mod sensor;

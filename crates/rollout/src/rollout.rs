@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 use realgap_engines::{Engine, Simulation};
-use realgap_model::{Error, Result};
+use realgap_model::{Error, Interrupt, Result};
 
 use crate::energy::energy_gain;
 use crate::experiment::{Experiment, Sensing};
@@ -111,6 +111,7 @@ pub(crate) fn step_together<'a>(
     let (mut step, mut shown) = (0, 0);
     while let Some(last) = lanes.iter().map(|lane| lane.last_step).max().filter(|&last| last > step)
     {
+        Interrupt::check();
         let to_report = report_every - step % report_every;
         // An engine reports poses as it goes, but joints are read between blocks of steps.
         let mut count = (last - step).min(if sensing > Sensing::Nothing {

@@ -60,8 +60,10 @@ pub struct Scenario {
     pub is_probe: bool,
     /// A fingerprint of the file's text.
     text: String,
+    /// Recordings that stand in for its own.
+    given: Vec<PathBuf>,
     blueprint: Arc<Blueprint>,
-    pub(crate) layout: Arc<Layout>,
+    layout: Arc<Layout>,
 }
 
 /// What a built-in scenario says of itself, without any file that it names.
@@ -276,9 +278,36 @@ impl Scenario {
             clock_origin: blueprint.commands.as_ref().map_or(0.0, |own| own.clock_origin),
             infer_corrections: file.controller.is_some_and(|own| own.infer_corrections),
             text: String::new(),
+            given: Vec::new(),
             layout: Arc::new(Layout::of(|binder| blueprint.bind(binder, 0))),
             blueprint: Arc::new(blueprint),
         })
+    }
+
+    /// The files of its recordings, in natural order. None if their data set is not installed.
+    pub fn recordings(&self) -> Result<Vec<PathBuf>> {
+        match self.reference.as_ref().and_then(|rules| rules.files.as_ref()) {
+            Some(files) if self.given.is_empty() => self.source.find(files),
+            _ => Ok(self.given.clone()),
+        }
+    }
+
+    /// Takes these files, folders or globs in place of its own ground truth. They are read by its rules.
+    pub fn use_recordings(&mut self, given: &[PathBuf]) -> Result<()> {
+        require(
+            !self.is_probe,
+            "a model alone has no commands to go with recordings; `realgap init` writes a scenario for both",
+        )?;
+        let rules = self.reference.get_or_insert_default();
+        require(
+            rules.logs.is_none(),
+            "its recordings are paired with `logs`, so they cannot be replaced",
+        )?;
+        self.given = crate::source::files_among(given)?;
+        (rules.files, rules.closed_form, rules.checkpoints) = (Some(String::new()), None, None);
+        (rules.exclude, rules.published, self.source.dataset) = Default::default();
+        rules.hold_out.retain(|own| !matches!(own, crate::Selector::Name(_)));
+        Ok(())
     }
 
     /// The robot's joints that can move, in the order of [`Experiment::joints`].
@@ -371,12 +400,7 @@ impl Scenario {
     }
 
     /// `values` are for the engine's settings.
-    pub(crate) fn assemble(
-        &self,
-        assignment: &Assignment,
-        values: Values,
-        frame: usize,
-    ) -> Experiment {
+    fn assemble(&self, assignment: &Assignment, values: Values, frame: usize) -> Experiment {
         let rate = self.reference.as_ref().map_or(0.0, |rules| rules.rate);
         Experiment {
             duration: self.duration,

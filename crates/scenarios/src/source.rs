@@ -12,6 +12,25 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
+/// The files that some files, folders and globs stand for, in natural order and each once.
+pub fn files_among(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let (mut files, within) =
+        (Vec::new(), |folder: &Path| Source { folder: folder.into(), dataset: None });
+    for own in given {
+        if own.is_dir() {
+            files.extend(within(own).find("[!.]*")?.into_iter().filter(|own| own.is_file()));
+        } else if own.exists() {
+            files.push(own.clone());
+        } else {
+            files.extend(within(Path::new("")).find(&own.to_string_lossy())?);
+        }
+    }
+    files.sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()));
+    files.dedup();
+    realgap_model::require(!files.is_empty(), "there is no file among the recordings")
+        .map(|()| files)
+}
+
 /// Where a scenario's files are: in a public data set, or beside the scenario.
 #[derive(Clone, Debug)]
 pub struct Source {

@@ -28,7 +28,7 @@ pub use coverage::RealCheck;
 pub use lab::{Effort, Lab};
 pub use methods::{METHODS, Method};
 pub use policy::{Agent, Policy};
-pub use push::{Push, TaskFile};
+pub use push::{Episodes, Push, TaskFile};
 pub use ranges::{GivenRange, Ranges};
 pub use relation::{Relation, Rules, Step};
 pub use saved::SavedPolicy;

@@ -20,6 +20,8 @@ pub struct Channel {
     output: BufReader<ChildStdout>,
     /// The frame being sent, and then the payload received.
     buffer: Vec<u8>,
+    /// The world that its requests are about, if it holds several.
+    slot: u64,
     /// Why the worker is gone, once it is.
     failure: Option<Error>,
 }
@@ -38,6 +40,7 @@ impl Channel {
             input,
             output,
             buffer: Vec::new(),
+            slot: 0,
             failure: None,
         })
     }
@@ -48,6 +51,14 @@ impl Channel {
 
     pub fn clock(&self) -> ProcessorClock {
         self.process.clock()
+    }
+
+    /// Makes later requests be about the world of this number.
+    pub fn select(&mut self, slot: u64) -> Result<()> {
+        if std::mem::replace(&mut self.slot, slot) == slot {
+            return Ok(());
+        }
+        self.ask(b"SLOT", &(slot as f64).to_le_bytes()).map(drop)
     }
 
     /// Sends a request and gives the payload of its answer.

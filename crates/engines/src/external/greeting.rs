@@ -8,7 +8,10 @@ use super::channel::Channel;
 /// The version of the protocol that this realgap speaks.
 const PROTOCOL: u32 = 1;
 
+#[derive(Clone)]
 pub struct Greeting {
+    /// Whether it can hold several worlds.
+    pub has_slots: bool,
     pub version: String,
     /// Named with the engine's prefix.
     pub parameters: Vec<Parameter>,
@@ -20,6 +23,8 @@ struct Message {
     version: String,
     #[serde(default)]
     settings: Vec<Setting>,
+    #[serde(default)]
+    slots: bool,
 }
 
 #[derive(Deserialize)]
@@ -55,7 +60,11 @@ impl Greeting {
             ));
         }
         let parameters = message.settings.into_iter().map(|setting| setting.declare(engine));
-        Ok(Self { version: message.version, parameters: parameters.collect::<Result<_, _>>()? })
+        Ok(Self {
+            has_slots: message.slots,
+            version: message.version,
+            parameters: parameters.collect::<Result<_, _>>()?,
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 mod channel;
 mod drake;
 mod greeting;
+mod lease;
 mod links;
 mod mujoco;
 mod process;
@@ -15,28 +16,41 @@ mod stops;
 
 use std::ffi::OsString;
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use realgap_model::{Binder, Error, Feature, Parameter, Result, Shape, State};
+use realgap_model::{Binder, Error, Feature, Parameter, Result, Shape, State, require};
 use serde_json::{Map, Value as Json};
 
 use crate::{Engine, Simulation, World};
 use channel::Channel;
 
 use greeting::Greeting;
+use lease::Pool;
 use python::Package;
 pub use simulation::BodyReadBack;
 use simulation::{MAX_STEPS, WorkerSimulation};
 use stops::Stops;
 
+/// The source of the Python module that speaks the protocol.
+pub const PYTHON_PROTOCOL: &str = python::module!("protocol").1;
+
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// The most processes that one batch may start.
+const MAX_WORKERS: usize = 64;
+
+static OWN_PYTHON: OnceLock<OsString> = OnceLock::new();
+
+/// Names the interpreter that this program runs in, which then stands in for `python3`.
+pub fn use_python(interpreter: OsString) {
+    OWN_PYTHON.get_or_init(|| interpreter);
+}
 
 /// `mujoco`, `pybullet` and `drake`, on the interpreter that `REALGAP_PYTHON` names, or else
 /// `python3`. No process starts until one of them is asked for its version or a simulation.
 pub fn python_engines() -> Vec<Arc<dyn Engine>> {
     let python = std::env::var_os("REALGAP_PYTHON").filter(|path| !path.is_empty());
-    let python = python.unwrap_or_else(|| "python3".into());
+    let python = python.or(OWN_PYTHON.get().cloned()).unwrap_or_else(|| "python3".into());
     vec![
         Arc::new(WorkerEngine::mujoco(&python)),
         Arc::new(WorkerEngine::pybullet(&python)),
@@ -51,15 +65,19 @@ pub fn command_engine(name: &str, command: &str) -> Result<Arc<dyn Engine>> {
 }
 
 /// An engine whose simulations run in a pool of worker processes.
+#[derive(Clone)]
 pub struct WorkerEngine {
     name: String,
     summary: String,
     origin: Origin,
     timeout: Option<Duration>,
     greeting: OnceLock<Result<Greeting>>,
-    idle: Arc<Mutex<Vec<Channel>>>,
+    pool: Arc<Pool>,
+    /// Whether its worlds share workers.
+    shares_workers: bool,
 }
 
+#[derive(Clone)]
 enum Origin {
     Python { interpreter: OsString, package: &'static Package },
     Command { program: String, arguments: Vec<String> },
@@ -119,7 +137,8 @@ impl WorkerEngine {
             origin,
             timeout: None,
             greeting: OnceLock::new(),
-            idle: Arc::default(),
+            pool: Arc::default(),
+            shares_workers: false,
         }
     }
 
@@ -145,7 +164,7 @@ impl WorkerEngine {
     fn greeting(&self) -> Result<&Greeting> {
         let greeting = self.greeting.get_or_init(|| {
             let (channel, greeting) = self.start_worker()?;
-            self.idle.lock().expect("an unpoisoned pool").push(channel);
+            self.pool.add(channel);
             Ok(greeting)
         });
         greeting.as_ref().map_err(Error::clone)
@@ -169,9 +188,8 @@ impl WorkerEngine {
         });
         request["settings"] = Json::Object(settings?);
         request["dt"] = world.dt.into();
-        let pooled = self.idle.lock().expect("an unpoisoned pool").pop();
-        let channel = pooled.map_or_else(|| self.start_worker().map(|started| started.0), Ok)?;
-        WorkerSimulation::load(channel, self.idle.clone(), world, &request, stops, max_steps)
+        let worker = self.pool.lease(self.shares_workers, || Ok(self.start_worker()?.0))?;
+        WorkerSimulation::load(worker, world, &request, stops, max_steps)
     }
 }
 
@@ -220,6 +238,17 @@ impl Engine for WorkerEngine {
         } else {
             None
         }
+    }
+
+    fn for_batch(&self, worlds: usize) -> Result<Option<Arc<dyn Engine>>> {
+        if self.greeting()?.has_slots {
+            return Ok(Some(Arc::new(Self { shares_workers: true, ..self.clone() })));
+        }
+        let name = &self.name;
+        let refusal = format!(
+            "{name} needs a process for each world, so a batch of it has at most {MAX_WORKERS}"
+        );
+        require(worlds <= MAX_WORKERS, refusal).map(|()| None)
     }
 
     fn build(&self, worlds: &[World]) -> Result<Box<dyn Simulation>> {

@@ -1,12 +1,11 @@
 //! One world in a worker.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
 
 use nalgebra::Matrix3;
 use realgap_model::{Contact, Error, Inertia, Pose, Result, Scene, State};
 
-use super::channel::Channel;
+use super::lease::Lease;
 use super::processor_time::ProcessorClock;
 use super::stops::Stops;
 use crate::divergence::{lost_pose, lost_state};
@@ -48,43 +47,19 @@ pub struct WorkerSimulation {
     answer: Vec<f64>,
 }
 
-/// A worker that goes back to its pool, unless it has failed.
-struct Lease {
-    channel: Option<Channel>,
-    pool: Arc<Mutex<Vec<Channel>>>,
-}
-
-impl Lease {
-    fn channel(&mut self) -> &mut Channel {
-        self.channel.as_mut().expect("held until dropped")
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        if let (Some(channel), Ok(mut pool)) =
-            (self.channel.take().filter(Channel::is_healthy), self.pool.lock())
-        {
-            pool.push(channel);
-        }
-    }
-}
-
 impl WorkerSimulation {
     pub fn load(
-        channel: Channel,
-        pool: Arc<Mutex<Vec<Channel>>>,
+        worker: Lease,
         world: &World,
         request: &serde_json::Value,
         stops: Stops,
         max_steps: usize,
     ) -> Result<Self> {
-        let mut worker = Lease { channel: Some(channel), pool };
-        worker.channel().ask(b"LOAD", request.to_string().as_bytes())?;
-        let state = world.scene.rest_state();
+        worker.channel()?.ask(b"LOAD", request.to_string().as_bytes())?;
+        let (state, clock) = (world.scene.rest_state(), worker.channel()?.clock());
         let (positions, velocities) = flatten(&state);
         Ok(Self {
-            clock: worker.channel().clock(),
+            clock,
             worker,
             stops,
             max_steps,
@@ -104,7 +79,7 @@ impl WorkerSimulation {
             .filter(|&body| self.scene.carrier(body).0 == Some(body))
             .collect();
         let fits = |count| count == moving.len() * BODY_NUMBERS;
-        self.worker.channel().ask_numbers(b"READ", [].into_iter(), &mut self.answer, fits)?;
+        self.worker.channel()?.ask_numbers(b"READ", [].into_iter(), &mut self.answer, fits)?;
         let read = |(body, numbers): (usize, &[f64])| {
             let about_principal_axes = Inertia {
                 mass: numbers[14],
@@ -148,7 +123,7 @@ impl WorkerSimulation {
             .chain(wanted.iter().chain(extra).map(|after| (after - range.start) as f64))
             .chain(self.commands.iter().copied());
         let fits = |count| count == 1 + reports * positions + velocities;
-        self.worker.channel().ask_numbers(b"STEP", request, &mut self.answer, fits)?;
+        self.worker.channel()?.ask_numbers(b"STEP", request, &mut self.answer, fits)?;
 
         self.inside_seconds += self.answer[0];
         let (all_positions, last_velocities) = self.answer[1..].split_at(reports * positions);
@@ -183,7 +158,7 @@ impl Simulation for WorkerSimulation {
         if self.diverged {
             return Ok(());
         }
-        self.worker.channel().ask_numbers(
+        self.worker.channel()?.ask_numbers(
             b"INIT",
             positions.into_iter().chain(velocities),
             &mut self.answer,
@@ -221,7 +196,7 @@ impl Simulation for WorkerSimulation {
             return Ok(());
         }
         let fits = |count| count == efforts.len();
-        match self.worker.channel().ask_numbers(b"EFFO", [].into_iter(), &mut self.answer, fits) {
+        match self.worker.channel()?.ask_numbers(b"EFFO", [].into_iter(), &mut self.answer, fits) {
             Err(Error::Unsupported(_)) => Err(efforts_not_reported()),
             answered => answered.map(|()| {
                 for ((effort, own), motor) in
@@ -242,7 +217,7 @@ impl Simulation for WorkerSimulation {
         if self.diverged {
             return Ok(None);
         }
-        let channel = self.worker.channel();
+        let mut channel = self.worker.channel()?;
         match channel.ask_numbers(b"HITS", [].into_iter(), &mut self.answer, |count| {
             count % CONTACT_NUMBERS == 0
         }) {

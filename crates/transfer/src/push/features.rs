@@ -27,7 +27,7 @@ enum Feature {
     Gap,
 }
 
-const COUNT: usize = Feature::Gap as usize + 1;
+pub const COUNT: usize = Feature::Gap as usize + 1;
 /// The angle of a unit of [`Feature::Turn`], in rad.
 const UNIT_TURN: f64 = 0.25;
 /// How far ahead the relations look, in s.

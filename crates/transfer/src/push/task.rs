@@ -6,19 +6,19 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use realgap_engines::Engine;
 use realgap_model::{
-    Binder, Drive, Error, JointState, Parameter, Pose, Result, Rotation, State, Values, Vector,
-    require,
+    Binder, Drive, Error, JointState, Parameter, Pose, Result, Rotation, State, Trajectory, Values,
+    Vector, require,
 };
 use realgap_rollout::{Controller, Experiment, Job, Observation, Rollout, roll_out};
 use realgap_scenarios::Scenario;
 
 use super::features;
-use super::hand::Hand;
+use super::hand::{Hand, Tip};
 use super::table::TaskTable;
 use crate::{Agent, Episode, Relation, Score, Task};
 
 /// How often the camera takes a frame, in s.
-const FRAME: f64 = 0.025;
+pub const FRAME: f64 = 0.025;
 /// An error counts as at most this many tolerances, which is also what a divergence counts as.
 const WORST_ERROR: f64 = 100.0;
 
@@ -28,24 +28,42 @@ const WORST_ERROR: f64 = 100.0;
 /// if position and heading are both within tolerance. With e the length of those two errors, each in
 /// tolerances, it costs ln(1 + e²).
 pub struct Push {
-    scenario: Scenario,
+    pub(super) scenario: Scenario,
     table: TaskTable,
     hand: Hand,
     mocap_from_goal: Isometry2<f64>,
 }
 
 #[derive(Clone, Copy)]
-struct Camera {
+pub struct Camera {
     delay: f64,
     noise: f64,
+}
+
+/// A camera during one episode.
+pub struct Eye {
+    camera: Camera,
+    random: ChaCha8Rng,
+}
+
+impl Eye {
+    pub fn new(camera: Camera, seed: u64) -> Self {
+        Self { camera, random: ChaCha8Rng::seed_from_u64(seed) }
+    }
+}
+
+/// What is known at one tick.
+pub struct Sight {
+    pub features: [f64; features::COUNT],
+    mocap_from_object: Isometry2<f64>,
+    tip: Tip,
 }
 
 /// Connects an agent to the robot for one episode.
 struct AgentController<'a, 'p> {
     task: &'a Push,
     experiment: &'a Experiment,
-    camera: Camera,
-    random: ChaCha8Rng,
+    eye: Eye,
     agent: &'a mut Agent<'p>,
 }
 
@@ -92,7 +110,7 @@ impl Push {
         [self.scenario.parameters(chosen), binder.into_declared()].concat()
     }
 
-    fn camera(&self, binder: &mut Binder) -> Camera {
+    pub(super) fn camera(&self, binder: &mut Binder) -> Camera {
         let delay = Parameter::real("sensor.delay", self.table.sensor.delay, [0.0, 10.0], "s");
         let noise = Parameter::real("sensor.noise", self.table.sensor.noise, [0.0, 1.0], "m");
         Camera {
@@ -103,7 +121,7 @@ impl Push {
     }
 
     /// The experiment's start, with the object shifted and turned at random.
-    fn start(&self, experiment: &Experiment, seed: u64) -> State {
+    pub(super) fn start(&self, experiment: &Experiment, seed: u64) -> State {
         let (mut state, mut random) = (experiment.start.clone(), ChaCha8Rng::seed_from_u64(seed));
         let ([x, y], turn) = (self.table.scatter, self.table.scatter_degrees.to_radians());
         let [x, y, turn] = [x, y, turn].map(|most| most * random.random_range(-1.0..1.0));
@@ -115,8 +133,8 @@ impl Push {
         state
     }
 
-    fn score(&self, experiment: &Experiment, rollout: &Rollout) -> Score {
-        let last = rollout.paths[0].poses.last().filter(|_| rollout.diverged_at.is_none());
+    /// Judges the object's `last` pose, which a world that has blown up does not have.
+    pub(super) fn score(&self, experiment: &Experiment, last: Option<&Pose>) -> Score {
         let [distance, angle] = last.map_or([WORST_ERROR; 2], |pose| {
             let miss = self.mocap_from_goal.inv_mul(&level(&experiment.as_recorded(0, pose)));
             // An object that has toppled has not been pushed into place.
@@ -130,25 +148,44 @@ impl Push {
         let error = distance.hypot(angle).min(WORST_ERROR);
         Score { cost: (error * error).ln_1p(), success: distance.max(angle) <= 1.0 }
     }
+
+    /// Looks at the object's `path` so far, and at the encoders' `readings`.
+    pub(super) fn look(
+        &self,
+        experiment: &Experiment,
+        eye: &mut Eye,
+        path: &Trajectory,
+        time: f64,
+        readings: &[f64],
+    ) -> Sight {
+        let (taken, standoff) = ((time - eye.camera.delay).max(0.0), self.table.standoff);
+        let pose = path.at(taken).unwrap_or(path.poses[path.poses.len() - 1]);
+        let [x, y, turn] =
+            [(); 3].map(|()| eye.camera.noise * eye.random.sample::<f64, _>(StandardNormal));
+        let noise = Isometry2::new(Vector2::new(x, y), turn / standoff);
+        let mocap_from_object = level(&experiment.as_recorded(0, &pose)) * noise;
+        let tip = self.hand.locate(readings);
+        let features = features::features(
+            mocap_from_object.inv_mul(&self.mocap_from_goal),
+            mocap_from_object.inverse_transform_point(&tip.position.xy().into()),
+            standoff,
+        );
+        Sight { features, mocap_from_object, tip }
+    }
+
+    /// Sets the joint speeds that carry out an action.
+    pub(super) fn steer(&self, sight: &Sight, action: &[f64], commands: &mut [f64]) {
+        let velocity =
+            sight.mocap_from_object * Vector2::from_row_slice(action) * self.table.hand_speed;
+        self.hand.steer(&sight.tip, velocity, commands);
+    }
 }
 
 impl Controller for AgentController<'_, '_> {
     fn command(&mut self, observation: &Observation, commands: &mut [f64]) {
-        let (Push { table, hand, mocap_from_goal, .. }, path) = (self.task, &observation.paths[0]);
-        let taken = (observation.time - self.camera.delay).max(0.0);
-        let pose = path.at(taken).unwrap_or(path.poses[path.poses.len() - 1]);
-        let [x, y, turn] =
-            [(); 3].map(|()| self.camera.noise * self.random.sample::<f64, _>(StandardNormal));
-        let noise = Isometry2::new(Vector2::new(x, y), turn / table.standoff);
-        let mocap_from_object = level(&self.experiment.as_recorded(0, &pose)) * noise;
-        let tip = hand.locate(observation.joints);
-        let action = self.agent.act(&features::features(
-            mocap_from_object.inv_mul(mocap_from_goal),
-            mocap_from_object.inverse_transform_point(&tip.position.xy().into()),
-            table.standoff,
-        ));
-        let velocity = mocap_from_object * Vector2::from_row_slice(action) * table.hand_speed;
-        hand.steer(&tip, velocity, commands);
+        let Observation { time, joints, paths } = *observation;
+        let sight = self.task.look(self.experiment, &mut self.eye, &paths[0], time, joints);
+        self.task.steer(&sight, self.agent.act(&sight.features), commands);
     }
 }
 
@@ -176,15 +213,19 @@ impl Task for Push {
         let each = worlds.iter().flat_map(|world| std::iter::repeat_n(world, world.2));
         let mut controllers =
             Vec::from_iter(episodes.iter_mut().zip(each).map(|(episode, world)| {
-                let (experiment, random) = (&world.0, ChaCha8Rng::seed_from_u64(episode.noise));
+                let (experiment, eye) = (&world.0, Eye::new(world.1, episode.noise));
                 let (start, agent) = (self.start(experiment, episode.start), &mut episode.agent);
-                (start, AgentController { task: self, experiment, camera: world.1, random, agent })
+                (start, AgentController { task: self, experiment, eye, agent })
             }));
         let mut jobs = Vec::from_iter(controllers.iter_mut().map(|(start, controller)| {
             let experiment = controller.experiment;
             Job { start, controller: Some(controller), ..experiment.into() }
         }));
         let rollouts = roll_out(engine, &mut jobs).into_iter().zip(&jobs);
-        rollouts.map(|(rollout, job)| Ok(self.score(job.experiment, &rollout?))).collect()
+        let score = |(rollout, job): (Result<Rollout>, &Job)| {
+            let Rollout { paths, diverged_at, .. } = rollout?;
+            Ok(self.score(job.experiment, paths[0].poses.last().filter(|_| diverged_at.is_none())))
+        };
+        rollouts.map(score).collect()
     }
 }
