@@ -62,13 +62,14 @@ def main(folder: Path) -> None:
     print(f"Fitted latency: {1e3 * fit.fitted['actuator.latency']:.1f} ms")
 
     env = VecEnv(make_env(scenario, fit, "pgs"))
-    model = PPO("MlpPolicy", env, n_steps=TICKS, batch_size=800, gamma=0.9, seed=0, device="cpu")
+    settings = {"n_steps": TICKS, "batch_size": 400, "gamma": 0.9, "seed": 0, "device": "cpu"}
+    model = PPO("MlpPolicy", env, policy_kwargs={"log_std_init": -1.5}, **settings)
 
     def policy(observations: Any) -> Any:
         return model.predict(observations, deterministic=True)[0]
 
     check("Untrained, in pgs", make_env(scenario, fit, "pgs"), policy)
-    model.learn(300_000)
+    model.learn(400_000)
     for engine in ["pgs", "mujoco"]:
         check(f"Trained, in {engine}", make_env(scenario, fit, engine), policy)
 

@@ -1,4 +1,4 @@
-"""Times `realgap.Batch` beside MuJoCo's own batch: python benchmark.py scene.xml ...
+"""Times `realgap.Batch` beside MuJoCo's own batch: python time_batch.py scene.xml ...
 
 Both step the same file from the same start under the same controls, and read the state after each
 call. Every world has controls of its own, which swing by a share of their range.
@@ -26,7 +26,7 @@ PERIOD = 2.0  # of the swing, and the length of a lap, in s
 def swings(batch: realgap.Batch, steps: int, amplitude: float) -> Numbers:
     """The controls of each call."""
     width = np.nan_to_num(np.diff(batch.control_range).ravel(), posinf=2.0)
-    shares = np.random.default_rng(0).uniform(-1, 1, (batch.worlds, batch.actuators))
+    shares = np.sin(np.arange(batch.worlds * batch.actuators) ** 2).reshape(batch.worlds, -1)
     waves = np.sin(np.arange(0, PERIOD, steps * batch.dt) * 2 * np.pi / PERIOD)
     return np.asarray(batch.resting_controls + waves[:, None, None] * shares * amplitude * width)
 
