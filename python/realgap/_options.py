@@ -60,6 +60,10 @@ class Reading(TypedDict, total=False):
     up: str
     rate: float
     columns: Sequence[str]
+    euler: str
+    angles: Literal["rad", "deg"]
+    topics: str | Sequence[str]
+    rigid_body: Mapping[str, Sequence[str]]
 
 
 class CompareOptions(Common, Reading, total=False):
@@ -71,12 +75,14 @@ class CompareOptions(Common, Reading, total=False):
     real_up: str
     real_rate: float
     real_columns: Sequence[str]
+    real_euler: str
     sim_body: str
     sim_format: str
     sim_units: str
     sim_up: str
     sim_rate: float
     sim_columns: Sequence[str]
+    sim_euler: str
 
 
 class InitOptions(Reading, total=False):

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use realgap::model::Result;
-use realgap::recordings::{Format, LengthUnit, ReadOptions, UpAxis};
+use realgap::recordings::{Euler, Format, LengthUnit, ReadOptions, UpAxis};
 use realgap::report::check_writable;
 use realgap::studies::{Comparison, Estimate, PoseFile};
 
@@ -44,6 +44,9 @@ macro_rules! one_file {
             /// As --columns
             #[arg(id = concat!($side, "-columns"), long = concat!($side, "-columns"), value_name = "NAMES", value_delimiter = ',')]
             columns: Option<Vec<String>>,
+            /// As --euler
+            #[arg(id = concat!($side, "-euler"), long = concat!($side, "-euler"), value_name = "CONVENTION")]
+            euler: Option<Euler>,
         }
 
         impl $name {
@@ -54,6 +57,10 @@ macro_rules! one_file {
                     up: self.up.or(both.read.up),
                     rate: self.rate.or(both.read.rate),
                     columns: self.columns.or(both.read.columns),
+                    euler: self.euler.or(both.read.euler),
+                    angles: both.read.angles,
+                    topics: both.read.topics,
+                    rigid_bodies: both.read.rigid_bodies,
                 };
                 PoseFile { path: both.path, body: self.body.or(both.body), read }
             }

@@ -1,15 +1,17 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use realgap::formats::{Rating, Robot, Severity};
 use realgap::model::{Body, Column, Error, JointKind, Result};
 use realgap::recordings::{
-    ColumnMap, Format, JointLog, LengthUnit, ReadOptions, Recording, TrackedBody, UpAxis,
+    AngleUnit, ColumnMap, Euler, Format, JointLog, LengthUnit, ReadOptions, Recording, TrackedBody,
+    UpAxis,
 };
 use realgap::report::printable;
 use serde_json::json;
 
 use super::list::columns;
 use crate::cli::Console;
+use crate::cli::options::name_and_text;
 
 /// What a recording does not say itself.
 #[derive(clap::Args)]
@@ -27,14 +29,32 @@ pub struct Reading {
     /// Frames a second, in place of the file's times
     #[arg(long, value_name = "HZ")]
     rate: Option<f64>,
-    /// A name for each column of a table, such as time,x,y,z
+    /// A name for each column of a table, such as time,_,x,y,z; or only those wanted, as time=stamp,x=4
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     columns: Option<Vec<String>>,
+    /// What a table's roll, pitch and yaw are: rpy, intrinsic-zyx, extrinsic-xyz and so on, or rotation-vector
+    #[arg(long, value_name = "CONVENTION")]
+    euler: Option<Euler>,
+    /// The unit of Euler angles and of joints whose columns state none: rad or deg
+    #[arg(long, value_name = "UNIT")]
+    angles: Option<AngleUnit>,
+    /// The topics of a bag to read [default: those of poses and of joints]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    topics: Option<Vec<String>>,
+    /// Fit a body to three or more markers; repeat it for more bodies
+    #[arg(long, value_name = "NAME=A,B,C", value_parser = name_and_text)]
+    rigid_body: Vec<(String, String)>,
 }
 
 impl From<Reading> for ReadOptions {
-    fn from(Reading { format, units, up, rate, columns }: Reading) -> Self {
-        Self { format, units, up, rate, columns }
+    fn from(reading: Reading) -> Self {
+        let Reading { format, units, up, rate, columns, euler, angles, topics, rigid_body } =
+            reading;
+        let markers = |(name, list): (String, String)| {
+            (name, list.split(',').map(|own| own.trim().into()).collect())
+        };
+        let rigid_bodies = rigid_body.into_iter().map(markers).collect();
+        Self { format, units, up, rate, columns, euler, angles, topics, rigid_bodies }
     }
 }
 
@@ -42,7 +62,7 @@ impl From<Reading> for ReadOptions {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  realgap inspect take.csv --json")]
 pub struct Inspect {
-    /// A recording, a log, or a URDF or MJCF model whose name ends in .urdf, .xml, .mjcf or .xacro
+    /// A recording, a log, or a URDF or MJCF model whose name ends in .urdf, .xml or .mjcf; or the folder of a bag or of a LeRobot data set
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -57,25 +77,64 @@ impl Inspect {
             let robot = Robot::load(&self.file)?;
             (serde_json::to_string_pretty(&robot_json(&robot)), robot_text(&robot))
         } else {
-            let options = self.reading.into();
-            let log =
-                || realgap::recordings::read_log(&self.file, &options, &ColumnMap::default()).ok();
-            match realgap::recordings::read(&self.file, &options) {
-                Ok(recording) => {
-                    let summary = realgap::recordings::inspect(&recording);
-                    (serde_json::to_string_pretty(&summary), recording_text(&recording))
-                }
-                // A file that names poses and fails to give them is damaged, and no log.
-                Err(cause) => {
-                    let log = log()
-                        .filter(|own| !own.columns.is_empty() && !own.names_poses())
-                        .ok_or(cause)?;
-                    (serde_json::to_string_pretty(&log_json(&log)), log_text(&log))
-                }
-            }
+            describe_recording(&self.file, &self.reading.into())?
         };
         let json = json.map_err(|cause| Error::Failure(cause.to_string()))?;
         console.print(&if self.json { json + "\n" } else { text })
+    }
+}
+
+/// As JSON and as text. A file may hold both poses and joints, and a data set shows its first episode.
+fn describe_recording(
+    given: &Path,
+    options: &ReadOptions,
+) -> Result<(serde_json::Result<String>, String)> {
+    let episodes = realgap::recordings::episodes(given)?;
+    let file = episodes.first().map_or(given, PathBuf::as_path);
+    let log = || realgap::recordings::read_log(file, options, &ColumnMap::default());
+    match realgap::recordings::read(file, options) {
+        Ok(recording) => {
+            let mut text = recording_text(&recording);
+            if let Some(Ok(log)) =
+                [Format::Mcap, Format::Bag, Format::Db3].contains(&recording.format).then(log)
+            {
+                text += &format!("\n{}", log_text(&log));
+            }
+            Ok((serde_json::to_string_pretty(&realgap::recordings::inspect(&recording)), text))
+        }
+        Err(_) if file != given => {
+            let (log, count) = (log()?, episodes.len());
+            let (mut json, text) = (log_json(&log), log_text(&log));
+            json["episodes"] = count.into();
+            Ok((
+                serde_json::to_string_pretty(&json),
+                format!("A LeRobot data set of {count} episodes. The first:\n{text}"),
+            ))
+        }
+        // A table that names poses and fails to give them is damaged, and no log.
+        Err(cause) => {
+            let log = match log() {
+                Err(own) if options.topics.is_some() || own.to_string().contains("`topics`") => {
+                    return Err(own);
+                }
+                log => log.ok().filter(|own| {
+                    !own.columns.is_empty() && (options.topics.is_some() || !own.names_poses())
+                }),
+            };
+            log.map(|log| (serde_json::to_string_pretty(&log_json(&log)), log_text(&log)))
+                .ok_or(cause)
+        }
+    }
+}
+
+/// A rate in Hz. One too low for a robot suggests that the times are not in s.
+fn rate_text(hz: f64) -> String {
+    if hz > 0.0 && hz < 1.0 {
+        format!(
+            "{hz:.3} Hz. If its times are in ms, head their column `time [ms]`, in the file or with --columns"
+        )
+    } else {
+        format!("{hz:.1} Hz")
     }
 }
 
@@ -98,8 +157,7 @@ fn recording_text(recording: &Recording) -> String {
     let heading =
         ["BODY", "TRACKED", "FRAMES USED", "TIME, s", "LONG GAPS", "FIRST POSITION, m", "LEFT OUT"];
     let rows = [heading.map(String::from)].into_iter().chain(recording.bodies.iter().map(row));
-    let rate =
-        recording.rate_hz.map_or("no times (give --rate)".into(), |hz| format!("{hz:.1} Hz"));
+    let rate = recording.rate_hz.map_or("no times (give --rate)".into(), rate_text);
     format!("Format {}, {rate}\n\n{}", recording.format, columns(&Vec::from_iter(rows)))
 }
 
@@ -138,8 +196,9 @@ fn log_text(log: &JointLog) -> String {
         .collect();
     let ([first, last], rate) = (log.times.span(), log.times.median_step().map_or(0.0, f64::recip));
     let head = format!(
-        "A log of {} rows from {first:.3} to {last:.3} s, at {rate:.1} Hz",
-        log.times.len()
+        "A log of {} rows from {first:.3} to {last:.3} s, at {}",
+        log.times.len(),
+        rate_text(rate)
     );
     format!("{}\n", format!("{head}\n\n{table}\n{constants}").trim_end())
 }

@@ -8,6 +8,7 @@ mod mjcf;
 mod robot;
 mod urdf;
 mod write_back;
+mod xml;
 
 pub use export::{
     Export, MujocoSettings, Operation, exported_inertias, to_closed_mjcf, to_mjcf, to_mjcf_with,

@@ -116,3 +116,19 @@ impl fmt::Display for Field {
         }
     }
 }
+
+/// Whether a word of a topic's name says that it carries commands.
+pub(crate) fn names_a_command(topic: &str) -> bool {
+    let mut words = topic.split(|own: char| !own.is_alphanumeric()).map(str::to_lowercase);
+    words.any(|word| {
+        COMMANDED.contains(&word.trim_end_matches('s')) || COMMANDED.contains(&&word[..])
+    })
+}
+
+/// The [`plain`] end of a heading of PlotJuggler's, such as `/joint_states/elbow/position`. It is marked
+/// as a command if its topic is one.
+pub(crate) fn without_topic(heading: &str) -> Option<String> {
+    let (rest, field) = heading.strip_prefix('/')?.rsplit_once('/')?;
+    let (topic, joint) = rest.rsplit_once('/')?;
+    Some(plain(&[joint, if names_a_command(topic) { "command" } else { "" }, field].concat()))
+}

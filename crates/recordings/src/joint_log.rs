@@ -18,6 +18,12 @@ pub struct JointLog {
     pub columns: Vec<(String, Arc<Column>)>,
     /// The numbers that the file states once, such as a gain or a payload.
     pub constants: BTreeMap<String, f64>,
+    /// Whether topics fill different rows. A command then holds through the rows in which it is empty.
+    pub is_sparse: bool,
+    /// The unit of positions, speeds and accelerations whose columns state none.
+    pub angles: Option<crate::AngleUnit>,
+    /// Whether that cannot be taken to be SI, since its format has no usual unit.
+    pub needs_units: bool,
 }
 
 impl JointLog {
@@ -50,6 +56,7 @@ pub(crate) struct LogBuilder {
     times: Vec<f64>,
     columns: Vec<(String, Column)>,
     pub constants: BTreeMap<String, f64>,
+    pub is_sparse: bool,
     column_of: HashMap<String, usize>,
 }
 
@@ -58,7 +65,7 @@ impl LogBuilder {
         Self { columns: headings.map(|own| (own, Column::default())).collect(), ..Self::default() }
     }
 
-    /// Starts a row as a copy of the last. A repeated time starts none, so its last values win.
+    /// Starts a row as a copy of the last, or empty if the log is sparse. A repeated time starts none, so its last values win.
     pub fn start_row(&mut self, time: f64) -> Result<(), String> {
         if let Some(&last) = self.times.last() {
             check_order(last, time)?;
@@ -66,7 +73,8 @@ impl LogBuilder {
         if self.times.last() != Some(&time) {
             self.times.push(time);
             for (_, values) in &mut self.columns {
-                let last = values.last_mut().map_or(f64::NAN, |last| *last);
+                let last =
+                    values.last_mut().filter(|_| !self.is_sparse).map_or(f64::NAN, |last| *last);
                 values.push(last);
             }
         }
@@ -99,6 +107,8 @@ impl LogBuilder {
             times: Timeline { stamps: Arc::new(self.times), origin: 0.0 },
             columns: self.columns.into_iter().map(|(name, own)| (name, Arc::new(own))).collect(),
             constants: self.constants,
+            is_sparse: self.is_sparse,
+            ..JointLog::default()
         }
     }
 }

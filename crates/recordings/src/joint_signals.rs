@@ -2,9 +2,12 @@
 
 use realgap_model::{Error, Quantity, Result, Signal};
 
+use crate::field::without_topic;
 use crate::mapping::find_heading;
 use crate::units::{self, plain};
 use crate::{ColumnMap, Field, JointLog, Mapping};
+
+const UNITS_ADVICE: &str = "LeRobot does not state its units. Give --angles rad or --angles deg. For a joint in other units, such as -100 to 100, give its scale to rad or m with --map 'JOINT.position=COLUMN,scale=X,offset=Y', and the same for JOINT.command.position";
 
 /// What a log has of one joint, in SI. Each signal comes with its column's heading.
 #[derive(Clone, Debug, Default)]
@@ -52,13 +55,35 @@ impl JointLog {
         let (heading, values) = &self.columns[column];
         let stated = units::split_heading(heading).1.filter(|_| field != Field::Enabled);
         let unit = mapping.and_then(|own| own.unit.as_deref()).or(stated);
-        let size = unit.map_or(Ok(1.0), |unit| units::size(unit, field.dimensions()));
+        let is_motion = !matches!(
+            field,
+            Field::Enabled | Field::Measured(Quantity::Effort) | Field::Commanded(Quantity::Effort)
+        );
+        let size = match (unit, self.angles) {
+            (Some(unit), _) => units::size(unit, field.dimensions()),
+            _ if !is_motion || mapping.is_some_and(|own| own.scale != 1.0) => Ok(1.0),
+            (None, Some(unit)) => Ok(unit.radians()),
+            (None, None) if self.needs_units => Err(UNITS_ADVICE.into()),
+            (None, None) => Ok(1.0),
+        };
         let size = size.map_err(|cause| Error::Input(format!("column `{heading}`: {cause}")))?;
         let (scale, offset) = mapping.map_or((1.0, 0.0), |own| (own.sign * own.scale, own.offset));
-        Ok((
-            heading.clone(),
-            Signal { column: values.clone(), scale: size * scale, offset: size * offset },
-        ))
+        let signal = Signal { column: values.clone(), scale: size * scale, offset: size * offset };
+        let is_command = matches!(field, Field::Commanded(_) | Field::Enabled);
+        Ok((heading.clone(), if is_command { self.held(&signal) } else { signal }))
+    }
+
+    /// In a sparse log, the signal with its last value in each empty row, or its first before it begins.
+    fn held(&self, signal: &Signal) -> Signal {
+        if !self.is_sparse || !signal.iter().any(f64::is_nan) {
+            return signal.clone();
+        }
+        let mut last = signal.iter().find(|own| !own.is_nan()).unwrap_or(f64::NAN);
+        let hold = |own: f64| {
+            last = if own.is_nan() { last } else { own };
+            last
+        };
+        signal.iter().map(hold).collect()
     }
 
     /// The signals of each joint, given all the names by which it may go.
@@ -95,7 +120,10 @@ impl JointLog {
                 is_mapped[column] = true;
             }
         }
-        let readings = |heading: &str| [heading, units::split_heading(heading).0].map(plain);
+        let readings = |heading: &str| {
+            let own = [heading, units::split_heading(heading).0].map(plain);
+            Vec::from_iter(own.into_iter().chain(without_topic(heading)))
+        };
         let unmapped =
             self.headings().map(readings).enumerate().filter(|(column, _)| !is_mapped[*column]);
         let unmapped = Vec::from_iter(unmapped);
@@ -145,12 +173,14 @@ impl JointLog {
     }
 
     fn without_gaps(&self, (heading, signal): &(String, Signal)) -> Result<Signal> {
-        match signal.iter().position(|value| !value.is_finite()) {
+        let signal = self.held(signal);
+        let gap = signal.iter().position(|value| !value.is_finite());
+        match gap {
             Some(row) => Err(Error::Input(format!(
                 "column `{heading}`: the value at {} s is empty or not a number",
                 self.times.get(row)
             ))),
-            None => Ok(signal.clone()),
+            None => Ok(signal),
         }
     }
 

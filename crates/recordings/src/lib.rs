@@ -5,12 +5,15 @@
 
 mod arrays;
 mod bag;
+mod c3d;
 mod dataset;
 mod field;
 mod flips;
 mod joint_log;
 mod joint_signals;
+mod lerobot;
 mod mapping;
+mod markers;
 mod options;
 mod reading;
 mod recording;
@@ -26,7 +29,7 @@ pub use field::Field;
 pub use joint_log::JointLog;
 pub use joint_signals::JointSignals;
 pub use mapping::{ColumnMap, Mapping};
-pub use options::{Format, LengthUnit, ReadOptions, UpAxis};
-pub use reading::{read, read_bodies, read_log};
+pub use options::{AngleUnit, Euler, Format, LengthUnit, ReadOptions, UpAxis};
+pub use reading::{checksum, episodes, is_whole, read, read_bodies, read_log};
 pub use recording::{Recording, TrackedBody, inspect};
 pub use write::{write_command_log, write_joint_log, write_tum};

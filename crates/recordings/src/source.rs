@@ -6,10 +6,10 @@ use std::path::Path;
 
 use realgap_model::{Error, Result};
 
-use crate::Format;
+use crate::{Format, bag, c3d};
 
 /// The largest file, in GiB. Files are streamed, so this bounds time rather than memory.
-const MAX_FILE_GIB: u64 = 64;
+pub const MAX_FILE_GIB: u64 = 64;
 /// The most poses, over all bodies, in one file.
 const MAX_SAMPLES: usize = 50_000_000;
 /// The most numbers in one log.
@@ -42,7 +42,9 @@ impl<'a> Source<'a> {
         let text = magic.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&magic);
         let mut marks = text.iter().filter(|byte| !byte.is_ascii_whitespace());
         let format = match (&magic[..], [marks.next(), marks.next()]) {
-            _ if magic.starts_with(mcap::MAGIC) => Some(Format::Mcap),
+            _ if bag::format_of(&magic).is_some() => bag::format_of(&magic),
+            _ if c3d::recognises(&magic) => Some(Format::C3d),
+            ([b'P', b'A', b'R', b'1', 0..0x20, ..], _) => Some(Format::Parquet),
             ([0x93, b'N', b'U', b'M', b'P', b'Y', ..], _) => Some(Format::Npz),
             ([b'P', b'K', 3, 4, ..], _) => {
                 let is_npy = |name: &str| name.ends_with(".npy");

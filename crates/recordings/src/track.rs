@@ -1,6 +1,6 @@
 //! One body's frames as they are read, sorted into those to use and those to leave out.
 
-use nalgebra::Quaternion;
+use nalgebra::{Quaternion, Vector4};
 use realgap_model::{Pose, Rotation, Trajectory, Vector};
 
 use crate::{Format, Recording, TrackedBody, flips, zeros};
@@ -17,6 +17,8 @@ pub struct Track {
     /// For each sample, if the format has them.
     pub velocities: Vec<[Vector; 2]>,
     trajectory: Trajectory,
+    /// Positions that came with a quaternion of zeros, while none has come with another.
+    unturned: Trajectory,
     missing: usize,
     repeated: usize,
     last_time: Option<f64>,
@@ -38,6 +40,14 @@ impl Track {
         self.frames += 1;
         match pose {
             None => self.missing += 1,
+            Some(Pose { translation, rotation }) if rotation.coords == Vector4::zeros() => {
+                self.missing += 1;
+                let is_new = translation.vector != Vector::zeros()
+                    && self.unturned.times.last() != Some(&time);
+                if is_new && self.trajectory.times.is_empty() {
+                    self.unturned.push(time, translation.into());
+                }
+            }
             Some(_) if self.trajectory.times.last() == Some(&time) => self.repeated += 1,
             Some(pose) => self.trajectory.push(time, pose),
         }
@@ -58,6 +68,11 @@ impl Track {
     /// The body, without its tracking flips and its lost frames.
     pub fn finish(mut self) -> Result<TrackedBody, String> {
         let step = self.median_step();
+        // A tracker of positions alone may leave the quaternion at zero throughout.
+        if self.trajectory.times.is_empty() {
+            self.missing -= self.unturned.times.len();
+            self.trajectory = std::mem::take(&mut self.unturned);
+        }
         let Self { name, frames, mut velocities, mut trajectory, missing, repeated, .. } = self;
         if repeated > 9 * trajectory.times.len() {
             return Err(format!(
@@ -117,12 +132,13 @@ pub fn check_order(last: f64, time: f64) -> Result<(), String> {
     Ok(())
 }
 
-/// The rotation of a quaternion w, x, y, z that may be rounded. All zeros is a dropout.
-pub fn rotation_of([w, x, y, z]: [f64; 4]) -> Result<Option<Rotation>, String> {
+/// The rotation of a quaternion w, x, y, z that may be rounded. All zeros stays so, for
+/// [`Track::push`] to judge.
+pub fn rotation_of([w, x, y, z]: [f64; 4]) -> Result<Rotation, String> {
     let quaternion = Quaternion::new(w, x, y, z);
     match quaternion.norm() {
-        0.0 => Ok(None),
-        length @ 0.5..=2.0 => Ok(Some(Rotation::new_unchecked(quaternion / length))),
+        0.0 => Ok(Rotation::new_unchecked(Quaternion::from(Vector4::zeros()))),
+        length @ 0.5..=2.0 => Ok(Rotation::new_unchecked(quaternion / length)),
         length => Err(format!("the quaternion has length {length:.3}, so it is not a rotation")),
     }
 }

@@ -45,6 +45,6 @@ pub use reference_file::{
 pub use robot::{RobotModel, ScenarioJoint};
 pub use scenario::{Outline, Scenario};
 pub use selector::{Cut, Selector};
-pub use source::{Source, stem};
+pub use source::{Source, candidates, stem};
 pub use toml_input::{FlatValues, parse_toml, read_text};
 pub use worlds::Worlds;

@@ -14,7 +14,9 @@ const USUAL_RANGE: f64 = 2.0;
 /// Whether a file is a model, by its ending.
 pub fn is_model(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default();
-    ["xml", "mjcf", "urdf", "xacro"].iter().any(|own| ending.eq_ignore_ascii_case(own))
+    ["xml", "mjcf", "urdf", "xacro", "sdf", "world", "usd", "usda", "usdc", "usdz"]
+        .iter()
+        .any(|own| ending.eq_ignore_ascii_case(own))
 }
 
 /// With `floating` as in a scenario's `[robot]`.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use realgap_model::checksum::{self, fingerprint};
+use realgap_model::checksum::fingerprint;
 use realgap_model::{Error, Quantity, Result, Signal, Timeline, require};
 use realgap_recordings::{ColumnMap, Field, JointLog, JointSignals, ReadOptions, read_log};
 use realgap_rollout::{BetweenRows, CommandLog, Program, Switch, Waypoint};
@@ -73,8 +73,7 @@ impl Commands {
             let shared = shared.map_err(|error| error.within(path.display()))?;
             let first = |joint: &[Option<Signal>; 3]| Some(joint[0].as_ref()?.get(0));
             rig.start = rig.start.take().or_else(|| shared.joints.iter().map(first).collect());
-            commands.fingerprint =
-                checksum::of_file(&path).map_err(|cause| Error::in_file(&path, cause))?;
+            commands.fingerprint = realgap_recordings::checksum(&path)?;
             (commands.clock_origin, commands.program) =
                 (shared.times.origin, Program::Log(Arc::new(shared)));
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use realgap_model::{Error, Result, checksum};
-use realgap_recordings::Dataset;
+use realgap_recordings::{Dataset, episodes, is_whole};
 
 use crate::library::Library;
 
@@ -12,18 +12,26 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
+/// What one path stands for: itself, the recordings in a plain folder, or the matches of a glob.
+pub fn candidates(given: &Path) -> Result<Vec<PathBuf>> {
+    let within = |folder: &Path| Source { folder: folder.into(), dataset: None };
+    if given.is_dir() && !is_whole(given) {
+        let found = within(given).find("[!.]*")?;
+        Ok(found.into_iter().filter(|own| !own.is_dir() || is_whole(own)).collect())
+    } else if given.exists() || given.parent().is_some_and(is_whole) {
+        Ok(vec![given.into()])
+    } else {
+        within(Path::new("")).find(&given.to_string_lossy())
+    }
+}
+
 /// The files that some files, folders and globs stand for, in natural order and each once.
 pub fn files_among(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let (mut files, within) =
-        (Vec::new(), |folder: &Path| Source { folder: folder.into(), dataset: None });
+    let mut files = Vec::new();
     for own in given {
-        if own.is_dir() {
-            files.extend(within(own).find("[!.]*")?.into_iter().filter(|own| own.is_file()));
-        } else if own.exists() {
-            files.push(own.clone());
-        } else {
-            files.extend(within(Path::new("")).find(&own.to_string_lossy())?);
-        }
+        files.extend(
+            candidates(own)?.iter().map(|own| episodes(own)).collect::<Result<Vec<_>>>()?.concat(),
+        );
     }
     files.sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()));
     files.dedup();
@@ -71,7 +79,10 @@ impl Source {
         } else {
             let folder = PathBuf::from(glob::Pattern::escape(&self.folder.to_string_lossy()));
             let found = glob::glob(&folder.join(files).to_string_lossy()).map_err(bad_glob)?;
-            found.collect::<Result<_, _>>().map_err(|cause| Error::Input(cause.to_string()))?
+            let episodes = |own: glob::GlobResult| {
+                episodes(&own.map_err(|cause| Error::Input(cause.to_string()))?)
+            };
+            found.map(episodes).collect::<Result<Vec<_>>>()?.concat()
         };
         if paths.is_empty() {
             return Err(Error::Input(format!(
@@ -94,8 +105,7 @@ impl Source {
     ) -> Result<(T, String)> {
         let checked = || {
             let content = read(path)?;
-            let checksum = checksum::of_file(path).map_err(|cause| Error::in_file(path, cause))?;
-            Ok((content, checksum))
+            Ok((content, realgap_recordings::checksum(path)?))
         };
         let mut listed = self.dataset.iter().flat_map(|set| &set.files);
         let Some(published) = listed.find(|file| self.folder.join(&file.path) == path) else {

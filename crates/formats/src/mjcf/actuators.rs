@@ -6,9 +6,9 @@ use realgap_model::{
 
 use super::attributes::Attributes;
 use super::bodies::Draft;
-use super::document::Element;
 use super::names::Names;
 use crate::robot::ModelActuator;
+use crate::xml::Element;
 
 /// An effort that no motor reaches, in N·m or N.
 const UNLIMITED: f64 = 1e12;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use realgap_model::{Error, Result, Softness, Vector};
 
-use super::document::Element;
+use crate::xml::Element;
 
 /// Attributes that only name, group or draw an element.
 const HARMLESS: &str = "name class group user rgba material width castshadow";

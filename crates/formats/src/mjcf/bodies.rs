@@ -11,11 +11,11 @@ use realgap_model::{
 };
 
 use super::attributes::{Attributes, Classes};
-use super::document::Element;
 use super::geom::Geom;
 use super::meshes::Meshes;
 use super::names::Names;
 use super::settings::{PLACEMENT, Settings};
+use crate::xml::Element;
 use crate::{Problem, Severity};
 
 /// The most bodies, the massless ones included.

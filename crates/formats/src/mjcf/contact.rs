@@ -4,8 +4,8 @@ use realgap_model::{ContactLaw, Result};
 
 use super::attributes::Attributes;
 use super::bodies::Draft;
-use super::document::Element;
 use super::geom::dimensions;
+use crate::xml::Element;
 
 impl<'a> Draft<'a> {
     pub fn read_contact(&mut self, root: &'a Element) -> Result<()> {

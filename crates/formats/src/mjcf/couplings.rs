@@ -5,8 +5,8 @@ use realgap_model::{Loop, Mimic, Pose, Result, Rotation, Route, Tendon, Vector};
 
 use super::attributes::Attributes;
 use super::bodies::Draft;
-use super::document::Element;
 use super::names::Names;
+use crate::xml::Element;
 
 impl<'a> Draft<'a> {
     /// The revolute or prismatic joint that an attribute names.

@@ -8,9 +8,10 @@ use nalgebra::Quaternion;
 use realgap_model::{Error, Hull, Inertia, Result, Rotation, Vector};
 
 use super::attributes::{Attributes, Classes};
-use super::document::{Element, find};
+use super::document::find;
 use super::settings::Settings;
 use crate::mesh::{Concave, Mesh, read_parts};
+use crate::xml::Element;
 
 pub struct Meshes<'a> {
     /// That of the main file, and that of the meshes within it.

@@ -24,11 +24,10 @@ use realgap_model::{
 
 use crate::mesh::Concave;
 use crate::robot::{MjcfParts, ModelActuator};
+use crate::xml::Element;
 use crate::{Problem, Rating, Robot, Severity};
 use attributes::{Attributes, Classes, is_among};
 use bodies::Draft;
-use document::Element;
-pub use document::is_mjcf;
 use meshes::Meshes;
 pub use outline::{BodyPlace, Outline, outline};
 use settings::Settings;
@@ -211,4 +210,9 @@ impl Draft<'_> {
         unflatten(&positions, &velocities, &mut state);
         Ok(state)
     }
+}
+
+/// Whether some XML is MJCF, or a part of one that is meant to be included.
+pub(crate) fn is_mjcf(text: &str) -> bool {
+    crate::xml::root_tag(text).is_some_and(|tag| tag.starts_with("mujoco"))
 }

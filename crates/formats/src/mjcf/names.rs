@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use realgap_model::{Error, Result};
 
 use super::attributes::Attributes;
-use super::document::Element;
+use crate::xml::Element;
 
 /// The elements of one kind that have a name.
 pub struct Names<'a, T> {

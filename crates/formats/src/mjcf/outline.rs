@@ -6,10 +6,11 @@ use realgap_model::{Body, JointState, Pose, Result};
 
 use super::attributes::Classes;
 use super::bodies::Draft;
-use super::document::{Element, find, parse_with_files};
+use super::document::{find, parse_with_files};
 use super::meshes::Meshes;
 use super::settings::Settings;
 use crate::mesh::Concave;
+use crate::xml::Element;
 
 /// The number of a file, and the offset of an element in it.
 pub type Place = (usize, usize);

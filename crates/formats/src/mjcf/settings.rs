@@ -4,7 +4,7 @@ use nalgebra::{Matrix3, Quaternion, Rotation3};
 use realgap_model::{Fluid, Pose, Result, Rotation, Value, Values, Vector};
 
 use super::attributes::{Attributes, is_among};
-use super::document::Element;
+use crate::xml::Element;
 
 /// The attributes that place an element.
 pub const PLACEMENT: &str = "pos quat axisangle euler xyaxes zaxis";

@@ -1,138 +1,224 @@
-//! The links and joints of a URDF, each with its line.
+//! The links and joints of a URDF, each with its line. Whatever else the file holds is not looked at.
 
 use std::path::Path;
 
-use roxmltree::Node;
+use nalgebra::{Matrix3, Quaternion};
+use realgap_model::{Error, Inertia, Pose, Result, Rotation, Shape, Vector};
 
-use realgap_model::{Error, Pose, Result, Rotation, Vector};
+use crate::xml::{self, Element};
 
 /// The most links in one robot.
 const MAX_LINKS: usize = 2_000;
 /// No length, mass or angle of a robot comes near this, and its square is far from overflow.
 const MAX_MAGNITUDE: f64 = 1e12;
-/// The elements whose attributes are numbers that a simulation uses.
-const NUMERIC_ELEMENTS: [&str; 12] = [
-    "origin", "mass", "inertia", "box", "sphere", "cylinder", "capsule", "mesh", "axis", "limit",
-    "dynamics", "mimic",
-];
+/// The attributes that cannot be negative.
+const SIZES: [&str; 6] = ["value", "size", "radius", "length", "damping", "friction"];
 
-/// An element and the line that it starts on.
-pub struct Placed<T> {
+pub struct Link {
     pub line: usize,
-    pub element: T,
+    pub name: String,
+    pub inertia: Inertia,
+    /// Each with its pose in the link.
+    pub collisions: Vec<(Pose, Geometry)>,
+}
+
+pub enum Geometry {
+    Primitive(Shape),
+    /// A file's name, and the scale along each axis.
+    Mesh(String, Vector),
+}
+
+pub struct Joint {
+    pub line: usize,
+    pub name: String,
+    pub kind: String,
+    /// The names of its parent and its child.
+    pub links: [String; 2],
+    pub origin: Pose,
+    pub axis: Vector,
+    /// Lower, upper, effort and velocity. One that is absent is 0.
+    pub limit: [f64; 4],
+    pub damping: f64,
+    pub friction: f64,
+    /// The joint that it follows, the multiplier and the offset.
+    pub mimic: Option<(String, f64, f64)>,
 }
 
 /// What a URDF says, before any check of its structure.
 pub struct Document {
     pub name: String,
-    pub links: Vec<Placed<urdf_rs::Link>>,
-    pub joints: Vec<Placed<urdf_rs::Joint>>,
+    pub links: Vec<Link>,
+    pub joints: Vec<Joint>,
     /// What was read in one of several possible ways.
     pub warnings: Vec<String>,
 }
 
-/// Hands the elements to urdf-rs one at a time, because its errors have no place of their own.
 pub fn parse(text: &str, path: &Path) -> Result<Document> {
-    let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-    let line_of = |node: Node| 1 + line_ends.partition_point(|&end| end < node.range().start);
-    let xml = roxmltree::Document::parse(text).map_err(|cause| match cause {
-        roxmltree::Error::UnexpectedEndOfStream | roxmltree::Error::UnclosedRootNode => {
-            Error::at_line(path, text.lines().count(), "the file is cut off before </robot>")
-        }
-        _ => Error::at_line(path, cause.pos().row as usize, format!("not valid XML: {cause}")),
-    })?;
-    let root = xml.root_element();
-    if !root.has_tag_name("robot") {
-        return Err(Error::at_line(path, line_of(root), "not a URDF: it must start with <robot>"));
+    let root = xml::parse(text, path)?;
+    if root.tag != "robot" {
+        return Err(Error::at_line(
+            path,
+            root.line,
+            "not a URDF or an MJCF file: it must start with <robot> or <mujoco>",
+        ));
     }
-    let is_macro = |node: &Node| node.tag_name().namespace().is_some_and(|n| n.contains("xacro"));
-    if let Some(node) = root.descendants().find(is_macro) {
+    if let Some(element) = root.tree().into_iter().find(|own| own.tag.starts_with("xacro:")) {
         let cause = "this is a xacro file; expand it first with `xacro FILE > robot.urdf`";
-        return Err(Error::at_line(path, line_of(node), cause));
+        return Err(Error::at_line(path, element.line, cause));
     }
-    let tagged = |tag| root.children().filter(move |node| node.has_tag_name(tag));
-    if tagged("link").count().max(tagged("joint").count()) > MAX_LINKS {
+    if root.all("link").count().max(root.all("joint").count()) > MAX_LINKS {
         return Err(Error::in_file(path, format!("more than the limit of {MAX_LINKS} links")));
     }
-
-    let name = root.attribute("name").unwrap_or_default().to_owned();
-    let mut document =
-        Document { name, links: Vec::new(), joints: Vec::new(), warnings: Vec::new() };
-    let opening_tag =
-        root.first_child().map_or("", |first| &text[root.range().start..first.range().start]);
-    for node in tagged("link").chain(tagged("joint")) {
-        let owner =
-            format!("{} `{}`", node.tag_name().name(), node.attribute("name").unwrap_or(""));
-        let fault = |at, cause| Error::at_line(path, line_of(at), format!("{owner}: {cause}"));
-        let mut alone = opening_tag.to_owned();
-        let mut copied_to = node.range().start;
-        for child in node.children() {
-            // As in ROS's parser, the first of several <origin>s counts.
-            let is_origin = |node: &Node| node.has_tag_name("origin");
-            let is_spare =
-                is_origin(&child) && child.prev_siblings().skip(1).any(|n| is_origin(&n));
-            if is_spare {
-                let line = line_of(child);
-                document
-                    .warnings
-                    .push(format!("{owner}: its second <origin>, on line {line}, is ignored"));
-            }
-            if is_spare || child.has_tag_name("visual") {
-                alone += &text[copied_to..child.range().start];
-                copied_to = child.range().end;
-            } else {
-                child.descendants().try_for_each(|inner| {
-                    check_numbers(inner).map_err(|cause| fault(inner, cause))
-                })?;
-            }
-        }
-        alone += &text[copied_to..node.range().end];
-        alone += "</robot>";
-        let parsed =
-            urdf_rs::read_from_string(&alone).map_err(|cause| fault(node, cause.to_string()))?;
-        let line = line_of(node);
-        document.links.extend(parsed.links.into_iter().map(|element| Placed { line, element }));
-        document.joints.extend(parsed.joints.into_iter().map(|element| Placed { line, element }));
-    }
-    Ok(document)
+    // As in ROS's parser, the first of several <origin>s counts.
+    let spare = |joint: &Element| {
+        let line = joint.all("origin").nth(1)?.line;
+        Some(format!("{}: its second <origin>, on line {line}, is ignored", Owner(joint).name()))
+    };
+    Ok(Document {
+        name: root.get("name").unwrap_or_default().into(),
+        links: root.all("link").map(|own| Owner(own).link()).collect::<Result<_>>()?,
+        joints: root.all("joint").map(|own| Owner(own).joint()).collect::<Result<_>>()?,
+        warnings: root.all("joint").filter_map(spare).collect(),
+    })
 }
 
-/// Refuses NaN, infinities outside `<limit>`, and negative sizes, masses and friction.
-fn check_numbers(node: Node) -> Result<(), String> {
-    let tag = node.tag_name().name();
-    let attributes = node.attributes().filter(|a| a.namespace().is_none());
-    for attribute in attributes.filter(|_| NUMERIC_ELEMENTS.contains(&tag)) {
-        let (name, value) = (attribute.name(), attribute.value());
-        let may_be_negative = match name {
-            "value" | "size" | "radius" | "length" | "damping" | "friction" => false,
-            "xyz" | "rpy" | "quat_xyzw" | "scale" | "lower" | "upper" | "effort" | "velocity" => {
-                true
-            }
-            "multiplier" | "offset" | "ixx" | "ixy" | "ixz" | "iyy" | "iyz" | "izz" => true,
-            _ => continue,
-        };
-        for word in value.split_whitespace() {
-            let number = word.parse().unwrap_or(f64::NAN);
-            let cause = if number.is_nan() {
-                "is not a number"
-            } else if number.abs() > MAX_MAGNITUDE && tag != "limit" {
-                "is too large"
-            } else if number < 0.0 && !may_be_negative {
-                "is negative"
+/// A link or a joint, which each message about its parts names.
+#[derive(Clone, Copy)]
+struct Owner<'a>(&'a Element);
+
+impl<'a> Owner<'a> {
+    fn name(self) -> String {
+        format!("{} `{}`", self.0.tag, self.0.get("name").unwrap_or_default())
+    }
+
+    fn fault(self, part: &Element, cause: impl std::fmt::Display) -> Error {
+        Error::at_line(&part.file, part.line, format!("{}: {cause}", self.name()))
+    }
+
+    fn text(self, part: &'a Element, attribute: &str) -> Result<&'a str> {
+        part.get(attribute)
+            .ok_or_else(|| self.fault(part, format!("<{}> needs `{attribute}`", part.tag)))
+    }
+
+    fn child(self, part: &'a Element, tag: &'a str) -> Result<&'a Element> {
+        part.first(tag).ok_or_else(|| self.fault(part, format!("<{}> needs a <{tag}>", part.tag)))
+    }
+
+    /// Refuses NaN, infinities outside `<limit>`, and negative sizes, masses and friction.
+    fn numbers<const N: usize>(self, part: &'a Element, attribute: &str) -> Result<[f64; N]> {
+        let value = self.text(part, attribute)?;
+        let fault = |cause: &str| {
+            let cause = if value.contains("${") {
+                "is a xacro expression; expand the file first with `xacro FILE > robot.urdf`"
             } else {
-                continue;
+                cause
             };
-            return Err(format!("<{tag} {name}=\"{value}\"> {cause}"));
-        }
+            self.fault(part, format!("<{} {attribute}=\"{value}\"> {cause}", part.tag))
+        };
+        let number = |word: &str| match word.parse().unwrap_or(f64::NAN) {
+            own if own.is_nan() => Err(fault("is not a number")),
+            own if own.abs() > MAX_MAGNITUDE && part.tag != "limit" => Err(fault("is too large")),
+            own if own < 0.0 && SIZES.contains(&attribute) => Err(fault("is negative")),
+            own => Ok(own),
+        };
+        let numbers: Vec<f64> = value.split_whitespace().map(number).collect::<Result<_>>()?;
+        numbers.try_into().map_err(|_| fault(&format!("is not {N} numbers")))
     }
-    Ok(())
-}
 
-/// An `<origin>`: roll, pitch and yaw turn about the parent's fixed x, y and z, in that order.
-pub fn pose_of(origin: &urdf_rs::Pose) -> Pose {
-    let [roll, pitch, yaw] = origin.rpy.0;
-    Pose::from_parts(
-        Vector::from(origin.xyz.0).into(),
-        Rotation::from_euler_angles(roll, pitch, yaw),
-    )
+    /// The same, or the `usual` ones if the part or its attribute is absent.
+    fn or<const N: usize>(
+        self,
+        part: Option<&'a Element>,
+        attribute: &str,
+        usual: [f64; N],
+    ) -> Result<[f64; N]> {
+        part.filter(|own| own.get(attribute).is_some())
+            .map_or(Ok(usual), |own| self.numbers(own, attribute))
+    }
+
+    /// A part's `<origin>`: roll, pitch and yaw turn about the parent's fixed x, y and z, in that order.
+    fn origin(self, part: &'a Element) -> Result<Pose> {
+        let origin = part.first("origin");
+        let [roll, pitch, yaw] = self.or(origin, "rpy", [0.0; 3])?;
+        let turn = Quaternion::from(self.or(origin, "quat_xyzw", [0.0; 4])?);
+        let rotation =
+            Rotation::try_new(turn, 0.0).unwrap_or(Rotation::from_euler_angles(roll, pitch, yaw));
+        Ok(Pose::from_parts(self.or(origin, "xyz", [0.0; 3])?.into(), rotation))
+    }
+
+    fn inertia(self, inertial: &'a Element) -> Result<Inertia> {
+        let ([mass], entries) =
+            (self.numbers(self.child(inertial, "mass")?, "value")?, inertial.first("inertia"));
+        let [xx, xy, xz, yy, yz, zz] = ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"]
+            .map(|name| self.or(entries, name, [0.0]).map(|[own]| own));
+        let (xy, xz, yz) = (xy?, xz?, yz?);
+        let tensor = Matrix3::new(xx?, xy, xz, xy, yy?, yz, xz, yz, zz?);
+        let inertia = Inertia { mass, centre: Vector::zeros(), tensor };
+        Ok(super::sense::without_noise(inertia).transformed(&self.origin(inertial)?))
+    }
+
+    fn geometry(self, geometry: &'a Element) -> Result<Geometry> {
+        let shape =
+            geometry.children.first().ok_or_else(|| self.fault(geometry, "<geometry> is empty"))?;
+        let size = |name| self.numbers(shape, name).map(|[own]| own);
+        Ok(Geometry::Primitive(match &shape.tag[..] {
+            "box" => Shape::Box {
+                half_extents: Vector::from(self.numbers::<3>(shape, "size")?) / 2.0,
+                rounding: 0.0,
+            },
+            "sphere" => Shape::Sphere { radius: size("radius")? },
+            "capsule" => {
+                Shape::Capsule { half_length: size("length")? / 2.0, radius: size("radius")? }
+            }
+            "cylinder" => {
+                Shape::Cylinder { half_length: size("length")? / 2.0, radius: size("radius")? }
+            }
+            "mesh" => {
+                let scale = self.or(Some(shape), "scale", [1.0; 3])?;
+                return Ok(Geometry::Mesh(self.text(shape, "filename")?.into(), scale.into()));
+            }
+            other => return Err(self.fault(shape, format!("<{other}> is not a shape of URDF's"))),
+        }))
+    }
+
+    fn link(self) -> Result<Link> {
+        let collision = |own: &'a Element| {
+            Ok((self.origin(own)?, self.geometry(self.child(own, "geometry")?)?))
+        };
+        Ok(Link {
+            line: self.0.line,
+            name: self.text(self.0, "name")?.into(),
+            inertia: self
+                .0
+                .first("inertial")
+                .map_or(Ok(Inertia::default()), |own| self.inertia(own))?,
+            collisions: self.0.all("collision").map(collision).collect::<Result<_>>()?,
+        })
+    }
+
+    fn joint(self) -> Result<Joint> {
+        let link = |tag| self.text(self.child(self.0, tag)?, "link").map(String::from);
+        let number =
+            |tag, attribute, usual| self.or(self.0.first(tag), attribute, [usual]).map(|[own]| own);
+        let limit = |attribute| number("limit", attribute, 0.0);
+        let mimic = |own: &'a Element| {
+            Ok((
+                self.text(own, "joint")?.into(),
+                number("mimic", "multiplier", 1.0)?,
+                number("mimic", "offset", 0.0)?,
+            ))
+        };
+        Ok(Joint {
+            line: self.0.line,
+            name: self.text(self.0, "name")?.into(),
+            kind: self.text(self.0, "type")?.into(),
+            links: [link("parent")?, link("child")?],
+            origin: self.origin(self.0)?,
+            axis: self.or(self.0.first("axis"), "xyz", [1.0, 0.0, 0.0])?.into(),
+            limit: [limit("lower")?, limit("upper")?, limit("effort")?, limit("velocity")?],
+            damping: number("dynamics", "damping", 0.0)?,
+            friction: number("dynamics", "friction", 0.0)?,
+            mimic: self.0.first("mimic").map(mimic).transpose()?,
+        })
+    }
 }

@@ -6,6 +6,20 @@ use realgap_model::{Body, Inertia, JointKind};
 /// Relative room for rounding in the file: a thin plate sits exactly on the triangle inequality.
 const ROUNDING: f64 = 1e-3;
 
+/// A negative moment is noise if it is less than this share of the largest, or than this in kg·m².
+const NOISE: [f64; 2] = [1e-6, 1e-15];
+
+/// The inertia with no moment that rounding has made negative, as that of a point mass may be.
+pub fn without_noise(mut inertia: Inertia) -> Inertia {
+    let moments = inertia.principal().0;
+    if moments.amax() < NOISE[1] {
+        inertia.tensor.fill(0.0);
+    } else if (-NOISE[0] * moments.max()..0.0).contains(&moments.min()) {
+        inertia.tensor -= nalgebra::Matrix3::identity() * moments.min();
+    }
+    inertia
+}
+
 /// Every impossible inertia. Only those that can make the mass matrix singular stop a run.
 pub fn inertia_problems(bodies: &[Body]) -> Vec<Problem> {
     // Each body with all that hangs from it, at joint positions 0, in its own frame.

@@ -3,17 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use urdf_rs::JointType;
-
-use super::document::{Document, Placed, pose_of};
+use super::document::{Document, Joint as PlacedJoint};
 use super::link;
 use crate::mesh::{Concave, Meshes};
 use crate::{Problem, Rating, Robot, Severity};
 use realgap_model::{
     Body, Error, Joint, JointKind, Mimic, Result, STANDARD_GRAVITY, Scene, Vector,
 };
-
-type PlacedJoint = Placed<urdf_rs::Joint>;
 
 /// A link's index in the document, with its parent body and the joint to that.
 type Node<'a> = (usize, Option<(usize, &'a PlacedJoint)>);
@@ -24,14 +20,14 @@ pub fn assemble(document: &Document, path: &Path, concave: Concave) -> Result<Ro
     let mut meshes = Meshes::beside(path, concave);
     let (mut bodies, mut ratings, mut problems) = (Vec::<Body>::new(), Vec::new(), Vec::new());
     for &(index, attachment) in &order {
-        let link = &document.links[index].element;
+        let link = &document.links[index];
         let mut body = link::body(link, &mut meshes, &mut problems);
         let mut rating = Rating::default();
         if let Some((parent, placed)) = attachment {
             let fault = |cause: &str| joint_fault(path, placed, cause);
             body.parent = Some(parent);
-            body.parent_from_body = pose_of(&placed.element.origin);
-            (body.joint, rating) = joint(&placed.element, &mut problems).map_err(fault)?;
+            body.parent_from_body = placed.origin;
+            (body.joint, rating) = joint(placed, &mut problems).map_err(fault)?;
             while let Some(above) = body.parent.filter(|_| body.joint.kind == JointKind::Free) {
                 if bodies[above].joint.kind != JointKind::Fixed {
                     return Err(fault("a floating joint cannot hang from a link that moves"));
@@ -69,12 +65,12 @@ pub fn assemble(document: &Document, path: &Path, concave: Concave) -> Result<Ro
 }
 
 fn joint_fault(path: &Path, joint: &PlacedJoint, cause: impl std::fmt::Display) -> Error {
-    Error::at_line(path, joint.line, format!("joint `{}`: {cause}", joint.element.name))
+    Error::at_line(path, joint.line, format!("joint `{}`: {cause}", joint.name))
 }
 
 /// The links in depth-first order from the one root, siblings in the order of their joints.
 fn parents_first<'a>(document: &'a Document, path: &Path) -> Result<Vec<Node<'a>>> {
-    let names: Vec<&str> = document.links.iter().map(|link| link.element.name.as_str()).collect();
+    let names: Vec<&str> = document.links.iter().map(|link| link.name.as_str()).collect();
     let mut index_of = HashMap::new();
     for (index, link) in document.links.iter().enumerate() {
         if index_of.insert(names[index], index).is_some() {
@@ -92,14 +88,14 @@ fn parents_first<'a>(document: &'a Document, path: &Path) -> Result<Vec<Node<'a>
             let unknown = || joint_fault(path, joint, Error::unknown("link", name, &names));
             index_of.get(name).copied().ok_or_else(unknown)
         };
-        let (parent, child) = (find(&joint.element.parent.link)?, find(&joint.element.child.link)?);
-        if document.joints[..number].iter().any(|other| other.element.name == joint.element.name) {
+        let (parent, child) = (find(&joint.links[0])?, find(&joint.links[1])?);
+        if document.joints[..number].iter().any(|other| other.name == joint.name) {
             return Err(joint_fault(path, joint, "a second joint of this name"));
         }
         if let Some((_, first)) = holder[child].replace((parent, joint)) {
             let cause = format!(
                 "closes a cycle: link `{}` already hangs from joint `{}`",
-                names[child], first.element.name
+                names[child], first.name
             );
             return Err(joint_fault(path, joint, cause));
         }
@@ -127,55 +123,50 @@ fn parents_first<'a>(document: &'a Document, path: &Path) -> Result<Vec<Node<'a>
 }
 
 fn joint(
-    joint: &urdf_rs::Joint,
+    joint: &PlacedJoint,
     problems: &mut Vec<Problem>,
 ) -> Result<(Joint, Rating), &'static str> {
     let mut report = |severity, cause: &str| {
         problems.push(Problem { message: format!("joint `{}`: {cause}", joint.name), severity });
     };
-    let axis = Vector::from(joint.axis.xyz.0).try_normalize(1e-12).ok_or("its axis is zero");
-    let kind = match joint.joint_type {
-        JointType::Fixed => JointKind::Fixed,
-        JointType::Floating => JointKind::Free,
-        JointType::Revolute | JointType::Continuous => JointKind::Revolute(axis?),
-        JointType::Prismatic => JointKind::Prismatic(axis?),
-        JointType::Planar | JointType::Spherical => {
+    let axis = joint.axis.try_normalize(1e-12).ok_or("its axis is zero");
+    let kind = match &joint.kind[..] {
+        "fixed" => JointKind::Fixed,
+        "floating" => JointKind::Free,
+        "revolute" | "continuous" => JointKind::Revolute(axis?),
+        "prismatic" => JointKind::Prismatic(axis?),
+        "planar" | "spherical" => {
             return Err(
                 "planar and spherical joints are not supported; write a chain of revolute and prismatic ones",
             );
         }
+        _ => return Err("its type must be revolute, continuous, prismatic, fixed or floating"),
     };
     let mut converted = Joint { name: joint.name.clone(), kind, ..Joint::default() };
     if !kind.has_axis() {
         return Ok((converted, Rating::default()));
     }
-    if let Some(dynamics) = &joint.dynamics {
-        (converted.damping, converted.friction) = (dynamics.damping, dynamics.friction);
-    }
-    let limit = &joint.limit;
-    if joint.joint_type != JointType::Continuous {
-        if limit.lower > limit.upper {
+    (converted.damping, converted.friction) = (joint.damping, joint.friction);
+    let [lower, upper, effort, velocity] = joint.limit;
+    if joint.kind != "continuous" {
+        if lower > upper {
             return Err("its lower limit is above its upper limit");
-        } else if limit.lower == limit.upper {
+        } else if lower == upper {
             report(
                 Severity::Warning,
                 "its lower and upper limits are equal, which is read as no limits",
             );
-        } else if limit.lower.is_finite() || limit.upper.is_finite() {
-            converted.limits = Some([limit.lower.max(f64::MIN), limit.upper.min(f64::MAX)]);
+        } else if lower.is_finite() || upper.is_finite() {
+            converted.limits = Some([lower.max(f64::MIN), upper.min(f64::MAX)]);
         }
     }
-    if limit.effort <= 0.0 && joint.mimic.is_none() {
+    if effort <= 0.0 && joint.mimic.is_none() {
         report(Severity::Warning, "its effort limit is absent or zero, so it has no rating");
     }
     let rated = |value: f64| (value > 0.0 && value.is_finite()).then_some(value);
     Ok((
         converted,
-        Rating {
-            max_effort: rated(limit.effort),
-            max_speed: rated(limit.velocity),
-            ..Rating::default()
-        },
+        Rating { max_effort: rated(effort), max_speed: rated(velocity), ..Rating::default() },
     ))
 }
 
@@ -190,18 +181,16 @@ fn gearing(
     let body_of: HashMap<&str, usize> =
         movable().map(|(index, body)| (body.joint.name.as_str(), index)).collect();
     for _ in bodies {
-        let Some(mimic) = joints[gear.leader].and_then(|joint| joint.element.mimic.as_ref()) else {
+        let Some((leader, multiplier, offset)) =
+            joints[gear.leader].and_then(|joint| joint.mimic.as_ref())
+        else {
             return Ok((gear.leader != follower).then_some(gear));
         };
-        gear.leader = *body_of.get(mimic.joint.as_str()).ok_or_else(|| {
-            Error::unknown(
-                "movable joint",
-                &mimic.joint,
-                movable().map(|(_, body)| &body.joint.name),
-            )
+        gear.leader = *body_of.get(leader.as_str()).ok_or_else(|| {
+            Error::unknown("movable joint", leader, movable().map(|(_, body)| &body.joint.name))
         })?;
-        gear.offset += gear.multiplier * mimic.offset.unwrap_or(0.0);
-        gear.multiplier *= mimic.multiplier.unwrap_or(1.0);
+        gear.offset += gear.multiplier * offset;
+        gear.multiplier *= multiplier;
     }
     Err(Error::Input("its <mimic> leads round a cycle".into()))
 }

@@ -3,31 +3,31 @@
 use std::path::Path;
 
 use realgap_model::{Inertia, Pose, Result};
-use roxmltree::Node;
 
 use super::editor::{Editor, rounded};
 use super::{Edited, FittedBody, ModelSource};
 use crate::Robot;
 use crate::export::{INERTIA_ENTRIES, roll_pitch_yaw};
+use crate::xml::{self, Element};
 
 /// Sets attributes of a node's first child with this tag, which is added if there is none.
-fn set_in_child(editor: &mut Editor, node: Node, tag: &str, attributes: &[(&str, String)]) {
-    match node.children().find(|own| own.has_tag_name(tag)) {
+fn set_in_child(editor: &mut Editor, node: &Element, tag: &str, attributes: &[(&str, String)]) {
+    match node.first(tag) {
         Some(child) => {
-            attributes.iter().for_each(|(name, value)| editor.set(child.range().start, name, value))
+            attributes.iter().for_each(|(name, value)| editor.set(child.offset, name, value))
         }
         None => {
             let listed = String::from_iter(
                 attributes.iter().map(|(name, value)| format!(" {name}=\"{value}\"")),
             );
-            editor.add_child(node.range().start, &format!("<{tag}{listed}/>"));
+            editor.add_child(node.offset, &format!("<{tag}{listed}/>"));
         }
     }
 }
 
-fn set_origin(editor: &mut Editor, node: Node, pose: &Pose) {
-    if let Some(origin) = node.children().find(|own| own.has_tag_name("origin")) {
-        editor.remove(origin.range().start, &["quat_xyzw"]);
+fn set_origin(editor: &mut Editor, node: &Element, pose: &Pose) {
+    if let Some(origin) = node.first("origin") {
+        editor.remove(origin.offset, &["quat_xyzw"]);
     }
     set_in_child(
         editor,
@@ -37,7 +37,7 @@ fn set_origin(editor: &mut Editor, node: Node, pose: &Pose) {
     );
 }
 
-fn set_inertia(editor: &mut Editor, inertial: Node, inertia: &Inertia) {
+fn set_inertia(editor: &mut Editor, inertial: &Element, inertia: &Inertia) {
     set_origin(editor, inertial, &inertia.centre.into());
     set_in_child(editor, inertial, "mass", &[("value", rounded([&inertia.mass]))]);
     set_in_child(
@@ -51,15 +51,11 @@ fn set_inertia(editor: &mut Editor, inertial: Node, inertia: &Inertia) {
 pub fn edit(source: &ModelSource, fitted: &[FittedBody]) -> Result<Edited> {
     let (robot, mut editor) =
         (Robot::parse(&source.text, &source.path)?, Editor::new(&source.text));
-    let xml = roxmltree::Document::parse(&source.text).expect("it has just been read");
-    let named = |tag: &str, name: &str| {
-        xml.root_element()
-            .children()
-            .find(|own| own.has_tag_name(tag) && own.attribute("name") == Some(name))
-    };
+    let xml = xml::parse(&source.text, &source.path)?;
+    let named =
+        |tag: &'static str, name: &str| xml.all(tag).find(|own| own.get("name") == Some(name));
     for (was, FittedBody { body, zero }) in robot.bodies.iter().zip(fitted) {
-        let inertial = named("link", &was.name)
-            .and_then(|link| link.children().find(|own| own.has_tag_name("inertial")));
+        let inertial = named("link", &was.name).and_then(|link| link.first("inertial"));
         if let Some(inertial) = inertial.filter(|_| body.inertia != was.inertia) {
             set_inertia(&mut editor, inertial, &body.inertia);
         }
@@ -87,8 +83,9 @@ pub fn edit(source: &ModelSource, fitted: &[FittedBody]) -> Result<Edited> {
         }
     }
     let names = xml
-        .descendants()
-        .filter_map(|own| own.attribute("filename"))
+        .tree()
+        .into_iter()
+        .filter_map(|own| own.get("filename"))
         .filter(|name| Path::new(name).is_relative());
     let assets = names.map(|name| source.path.with_file_name(name)).collect();
     Ok((vec![(source.path.clone(), editor.finish())], assets))

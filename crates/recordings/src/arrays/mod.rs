@@ -2,6 +2,7 @@
 
 mod json;
 mod numpy;
+pub mod parquet;
 mod pickle;
 mod table;
 mod torch;
@@ -14,7 +15,7 @@ use crate::text::{Clock, bodies};
 use crate::track::{self, Rate, Track};
 use crate::units::plain;
 use crate::{ColumnMap, Format, JointLog, ReadOptions, Recording};
-use table::Table;
+pub use table::{Element, Kind, Table};
 
 /// What one unnamed array of 13 columns holds: the state of a free body.
 const FREE_BODY: [&str; 13] =
@@ -27,16 +28,16 @@ fn read_table(source: &Source, format: Format, options: &ReadOptions) -> Result<
     let table = match format {
         Format::Pt => torch::read(reader),
         Format::Npz => numpy::read(reader),
+        Format::Parquet => parquet::read(source.path, &|_| true, 0..usize::MAX),
         _ => json::read(reader),
     };
     let mut table = table.and_then(Table::finish).map_err(|cause| source.fault(cause))?;
     let (width, is_unnamed) = (table.headings.len(), table.headings[0] == "[0]");
     match &options.columns {
-        Some(names) if names.len() != width => {
-            return Err(source
-                .fault(format!("`columns` has {} names for its {width} columns", names.len())));
+        Some(names) => {
+            table.headings = ReadOptions::headings(names, &table.headings, width)
+                .map_err(|cause| source.fault(cause))?
         }
-        Some(names) => table.headings.clone_from(names),
         None if is_unnamed && width == FREE_BODY.len() => {
             table.headings = FREE_BODY.map(String::from).into()
         }
@@ -58,7 +59,7 @@ fn time_of(
     row: usize,
 ) -> Result<f64, String> {
     let time = match (rate, clock) {
-        (None, Some(clock)) => table.columns[clock.column].get(row) / clock.ticks_per_second as f64,
+        (None, Some(clock)) => clock.of_numbers(|column| table.columns[column].get(row)),
         _ => row as f64 / rate.unwrap_or(1.0),
     };
     if time.is_finite() { Ok(time) } else { Err("the time is not a finite number".into()) }
@@ -68,7 +69,7 @@ pub fn read_poses(source: &Source, format: Format, options: &ReadOptions) -> Res
     let table = read_table(source, format, options)?;
     let names = Vec::from_iter(table.headings.iter().map(|heading| plain(heading)));
     let read = || {
-        let bodies = bodies(&table.headings)
+        let bodies = bodies(&table.headings, options)
             .map_err(|cause| format!("{cause}; name its {} columns with `columns`", names.len()))?;
         check_size(bodies.len(), bodies.len() * table.rows())?;
         let (clock, mut tracks) = (clock(&table)?, Vec::new());
@@ -117,22 +118,27 @@ pub fn read_log(
     options: &ReadOptions,
     map: &ColumnMap,
 ) -> Result<JointLog> {
-    let mut table = read_table(source, format, options)?;
-    map.head_time(&mut table.headings).map_err(|cause| source.fault(cause))?;
-    let clock = clock(&table).map_err(|cause| source.fault(cause))?;
-    if clock.is_none() && options.rate.is_none() {
-        return Err(
-            source.fault("it has no times; name their array with --map time=NAME, or give --rate")
-        );
+    log_of(read_table(source, format, options)?, options, map).map_err(|cause| source.fault(cause))
+}
+
+pub fn log_of(
+    mut table: Table,
+    options: &ReadOptions,
+    map: &ColumnMap,
+) -> Result<JointLog, String> {
+    map.head_time(&mut table.headings).map_err(|cause| cause.to_string())?;
+    let clock = clock(&table)?;
+    if table.columns.is_empty() || (clock.is_none() && options.rate.is_none()) {
+        return Err("it has no times; name their array with --map time=NAME, or give --rate".into());
     }
-    let kept = Vec::from_iter(
-        (0..table.columns.len()).filter(|&own| clock.is_none_or(|clock| clock.column != own)),
-    );
+    let is_kept =
+        |&own: &usize| clock.is_none_or(|clock| !clock.has(own)) && !table.headings[own].is_empty();
+    let kept = Vec::from_iter((0..table.columns.len()).filter(is_kept));
     let mut log = LogBuilder::with_columns(kept.iter().map(|&own| table.headings[own].clone()));
     for row in 0..table.rows() {
         let started =
             time_of(&table, clock, options.rate, row).and_then(|time| log.start_row(time));
-        started.map_err(|cause| source.fault(format!("row {}: {cause}", row + 1)))?;
+        started.map_err(|cause| format!("row {}: {cause}", row + 1))?;
         kept.iter()
             .enumerate()
             .for_each(|(place, &own)| log.set(place, table.columns[own].get(row)));

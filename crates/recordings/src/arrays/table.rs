@@ -30,7 +30,14 @@ pub enum Kind {
 }
 
 impl Element {
-    fn decode(self, stored: &[u8]) -> f64 {
+    /// The number at the start of `stored`.
+    #[inline]
+    pub fn decode(self, stored: &[u8]) -> f64 {
+        if let (Kind::Float, 8, false, Some(bytes)) =
+            (self.kind, self.size, self.is_big_endian, stored.first_chunk())
+        {
+            return f64::from_le_bytes(*bytes);
+        }
         let mut bytes = [0; 8];
         bytes[..self.size].copy_from_slice(&stored[..self.size]);
         if self.is_big_endian {

@@ -57,7 +57,7 @@ impl Tree {
             self.links.len() - 1
         });
         if is_static {
-            self.links[index].fixed = pose;
+            self.links[index].fixed = pose.filter(|own| own.rotation.norm() > 0.0);
         } else {
             self.links[index].samples.push((time, pose));
         }

@@ -2,6 +2,7 @@
 
 mod fetch;
 mod manifest;
+mod network;
 mod origin;
 
 pub use manifest::{DataFile, Dataset, Status, data_dir};

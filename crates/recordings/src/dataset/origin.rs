@@ -2,13 +2,13 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use realgap_model::{Error, Result};
 use ureq::Agent;
-use ureq::tls::TlsConfig;
 
+use super::network::{agent, asked_wait};
 use super::{DataFile, Dataset};
 
 /// The wait before each attempt at a download.
@@ -18,21 +18,36 @@ const PAUSES: [Duration; 4] = [
     Duration::from_millis(800),
     Duration::from_secs(3),
 ];
-/// How long a server may stay silent.
-const PATIENCE: Duration = Duration::from_secs(20);
-/// How long one file may take in all.
-const TIME_FOR_A_FILE: Duration = Duration::from_secs(600);
+/// The longest that a server may ask to be left alone.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const WRONG_BYTES: &str = "its SHA-256 is not the one in the manifest";
 
 pub enum Origin {
     Folder(PathBuf),
     /// The second base URL, if any, is tried where the first has no such file.
-    Server(Agent, String, Option<String>),
+    Server(Client, String, Option<String>),
+}
+
+/// Shared by all downloads, so that they all wait when a server asks for it.
+pub struct Client {
+    agent: Agent,
+    not_before: Mutex<Instant>,
+}
+
+/// Why an attempt failed.
+enum Fault {
+    NotFound,
+    /// Another attempt would fail too.
+    Lasting(String),
+    Passing(String),
 }
 
 impl Origin {
     pub fn of(dataset: &Dataset, from: Option<&str>) -> Result<Self> {
-        let server = |base: String, other| Ok(Self::Server(agent(&base), base, other));
+        let server = |base: String, other| {
+            let client = Client { agent: agent(&base)?, not_before: Instant::now().into() };
+            Ok(Self::Server(client, base, other))
+        };
         match from {
             None => server(format!("{}/{}", dataset.source, dataset.commit), None),
             Some(url) if url.starts_with("http://") || url.starts_with("https://") => {
@@ -60,14 +75,16 @@ impl Origin {
                     .and_then(|reader| checked(reader, file))
                     .map_err(|cause| Error::in_file(&path, cause))
             }
-            Self::Server(agent, base, other) => {
-                let outcome = match (download(agent, base, file), other) {
-                    (Err(ureq::Error::StatusCode(404)), Some(other)) => {
-                        download(agent, other, file)
-                    }
+            Self::Server(client, base, other) => {
+                let outcome = match (client.download(base, file), other) {
+                    (Err(Fault::NotFound), Some(other)) => client.download(other, file),
                     (outcome, _) => outcome,
                 };
-                outcome.map_err(|cause| {
+                outcome.map_err(|fault| {
+                    let cause = match fault {
+                        Fault::NotFound => "http status: 404".into(),
+                        Fault::Lasting(cause) | Fault::Passing(cause) => cause,
+                    };
                     Error::Failure(format!("cannot fetch {base}/{}: {cause}; the files already fetched are kept, so try again, or give --from", file.path))
                 })
             }
@@ -75,40 +92,44 @@ impl Origin {
     }
 }
 
-fn agent(base: &str) -> Agent {
-    #[allow(
-        deprecated,
-        reason = "ring builds far faster, and the files are public and checksummed"
-    )]
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = Agent::config_builder()
-        .tls_config(tls.build())
-        .timeout_connect(Some(PATIENCE))
-        .timeout_per_read(Some(PATIENCE))
-        .timeout_global(Some(TIME_FOR_A_FILE));
-    // A proxy would take this machine's address for its own.
-    let is_local = base
-        .parse::<ureq::http::Uri>()
-        .is_ok_and(|url| matches!(url.host(), Some("localhost" | "127.0.0.1" | "[::1]")));
-    if is_local { config.proxy(None) } else { config }.build().into()
-}
+impl Client {
+    /// Tries again after any failure but a refusal that will not change.
+    fn download(&self, base: &str, file: &DataFile) -> Result<Vec<u8>, Fault> {
+        let url = format!("{base}/{}", file.path.replace(' ', "%20"));
+        let mut outcome = Err(Fault::NotFound);
+        for pause in PAUSES {
+            let not_before = *self.not_before.lock().expect("an unpoisoned time");
+            std::thread::sleep(pause.max(not_before.saturating_duration_since(Instant::now())));
+            outcome = self.attempt(&url, file);
+            if !matches!(outcome, Err(Fault::Passing(_))) {
+                break;
+            }
+        }
+        outcome
+    }
 
-/// Tries again after any failure but a refusal that will not change.
-fn download(agent: &Agent, base: &str, file: &DataFile) -> Result<Vec<u8>, ureq::Error> {
-    let url = format!("{base}/{}", file.path.replace(' ', "%20"));
-    let mut outcome = Err(ureq::Error::ConnectionFailed);
-    for pause in PAUSES {
-        std::thread::sleep(pause);
-        outcome = agent
-            .get(&url)
-            .call()
-            .and_then(|reply| Ok(checked(reply.into_body().into_reader(), file)?));
-        if matches!(outcome, Ok(_) | Err(ureq::Error::StatusCode(400..=407 | 410))) {
-            break;
+    fn attempt(&self, url: &str, file: &DataFile) -> Result<Vec<u8>, Fault> {
+        let reply =
+            self.agent.get(url).call().map_err(|cause| Fault::Passing(cause.to_string()))?;
+        let status = reply.status().as_u16();
+        let cause = format!("http status: {status}");
+        match (status, asked_wait(&reply)) {
+            (200..300, _) => checked(reply.into_body().into_reader(), file)
+                .map_err(|own| Fault::Passing(own.to_string())),
+            (_, Some(wait)) if wait > LONGEST_WAIT => Err(Fault::Lasting(format!(
+                "{cause}, and it asks for a wait of {} s",
+                wait.as_secs()
+            ))),
+            (_, Some(wait)) => {
+                let mut not_before = self.not_before.lock().expect("an unpoisoned time");
+                *not_before = (Instant::now() + wait).max(*not_before);
+                Err(Fault::Passing(cause))
+            }
+            (404, _) => Err(Fault::NotFound),
+            (400..=407 | 410, _) => Err(Fault::Lasting(cause)),
+            _ => Err(Fault::Passing(cause)),
         }
     }
-    outcome
 }
 
 fn checked(reader: impl Read, file: &DataFile) -> std::io::Result<Vec<u8>> {

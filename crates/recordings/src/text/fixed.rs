@@ -9,7 +9,7 @@ use super::sheet::{Line, Sheet};
 use crate::Format;
 use crate::units::plain;
 
-const NANOSECONDS: Clock = Clock { column: 0, ticks_per_second: 1_000_000_000 };
+const NANOSECONDS: Clock = Clock { column: 0, ticks_per_second: 1_000_000_000, nanoseconds: None };
 
 pub fn has_euroc_header(sheet: &Sheet) -> bool {
     sheet.preamble().iter().any(|line| {

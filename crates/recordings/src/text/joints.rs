@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use realgap_model::{Quantity, Result};
 
 use super::clock::Clock;
-use super::named::{first_row, headings, is_units};
+use super::named::{first_row, headings, is_units, named_by};
 use super::row::{Row, lenient_number};
 use super::sheet::{Line, Sheet};
 use crate::joint_log::LogBuilder;
@@ -21,7 +21,7 @@ fn header<'a>(
     map: &ColumnMap,
 ) -> Result<(Vec<String>, usize, &'a Line)> {
     if let Some(columns) = &options.columns {
-        let (mut headings, first) = (columns.clone(), sheet.first_data()?);
+        let (mut headings, first) = named_by(sheet, columns, None)?;
         map.head_time(&mut headings).map_err(|cause| sheet.source.fault(cause))?;
         return Ok((headings, first.number, first));
     }
@@ -69,17 +69,21 @@ pub fn read_joints(source: &Source, options: &ReadOptions, map: &ColumnMap) -> R
     }
     let messages = joint_state_columns(&headings);
     let holds_values = |&column: &usize| {
-        let is_value = |cell: &str| {
-            cell.is_empty() || lenient_number(cell).or(switch(cell.as_bytes())).is_some()
-        };
-        let is_numeric = sheet.head.iter().any(|line| {
-            line.number >= first.number && !line.is_comment() && is_value(line.cell(column))
-        });
-        messages.is_empty() && clock.is_none_or(|own| own.column != column) && is_numeric
+        let is_value = |cell: &str| lenient_number(cell).or(switch(cell.as_bytes())).is_some();
+        let rows =
+            sheet.head.iter().filter(|line| line.number >= first.number && !line.is_comment());
+        let mut filled =
+            rows.map(|line| line.cell(column)).filter(|own| !own.is_empty()).peekable();
+        let is_numeric = filled.peek().is_none() || filled.any(is_value);
+        messages.is_empty()
+            && clock.is_none_or(|own| !own.has(column))
+            && is_numeric
+            && (options.columns.is_none() || !headings[column].is_empty())
     };
     let columns: Vec<usize> = (0..headings.len()).filter(holds_values).collect();
     let mut log = LogBuilder::with_columns(columns.iter().map(|&column| headings[column].clone()));
     log.constants = constants(&sheet, header);
+    log.is_sparse = sheet.is_sparse(&headings, first, clock);
     let mut rows = 0;
     sheet.scan(first.number, |row: &mut Row| {
         if !row.is_comment() && !row.is_empty_from(0) {
@@ -90,6 +94,9 @@ pub fn read_joints(source: &Source, options: &ReadOptions, map: &ColumnMap) -> R
             })?;
             rows += 1;
             for (index, &column) in columns.iter().enumerate() {
+                if log.is_sparse && row.cell(column).is_empty() {
+                    continue;
+                }
                 log.set(
                     index,
                     row.number(column).or_else(|cause| switch(row.cell(column)).ok_or(cause))?,

@@ -25,6 +25,8 @@ pub struct Layout {
     pub stated_frames: Option<usize>,
     /// A column that names the body of each row. There is then one entry in `bodies`.
     pub label: Option<usize>,
+    /// Whether topics fill different rows, so that a body's empty cells are no dropout.
+    pub is_sparse: bool,
     pub bodies: Vec<BodyColumns>,
 }
 
@@ -66,7 +68,7 @@ impl BodyColumns {
         let rotation = match self.orientation {
             Orientation::Absent => Some(Rotation::identity()),
             Orientation::Quaternion(columns) => {
-                numbers(row, columns)?.map_or(Ok(None), rotation_of)?
+                numbers(row, columns)?.map(rotation_of).transpose()?
             }
             Orientation::Matrix(columns) => {
                 numbers(row, columns)?.map_or(Ok(None), nearest_rotation)?

@@ -1,6 +1,7 @@
 //! Recordings that are text. Each format only turns its header into a [`Layout`]; one loop then
 //! reads the rows of them all.
 
+mod angles;
 mod clock;
 mod fixed;
 mod joints;
@@ -11,6 +12,7 @@ mod poses;
 mod qualisys;
 mod row;
 mod sheet;
+mod trc;
 mod vicon;
 
 use realgap_model::{Error, Result};
@@ -28,6 +30,7 @@ pub fn read_poses(source: &Source, options: &ReadOptions, wanted: &[&str]) -> Re
     let sheet = Sheet::open(source)?;
     let format = match (options.format, &options.columns) {
         (Some(format), _) => format,
+        (None, _) if trc::recognises(&sheet) => Format::Trc,
         (None, Some(_)) => Format::Csv,
         (None, None) => recognise(&sheet)?,
     };
@@ -38,7 +41,8 @@ pub fn read_poses(source: &Source, options: &ReadOptions, wanted: &[&str]) -> Re
         Format::Tum => fixed::tum(&sheet),
         Format::Euroc => fixed::euroc(&sheet),
         Format::Kitti => fixed::kitti(&sheet),
-        _ => named::layout(&sheet, options.columns.as_deref()),
+        Format::Trc => trc::layout(&sheet, options),
+        _ => named::layout(&sheet, options),
     }?;
     if layout.bodies.len() > 1 && !wanted.is_empty() {
         let names = Vec::from_iter(layout.bodies.iter().map(|body| &body.name));

@@ -78,7 +78,7 @@ pub fn layout(sheet: &Sheet) -> Result<Layout> {
     Ok(Layout {
         first_line: axes.number + 1,
         widths: [columns.last().map_or(0, |last| last + 1), types.cells.len()],
-        clock: Some(Clock { column: 1, ticks_per_second: 1 }),
+        clock: Some(Clock { column: 1, ticks_per_second: 1, nanoseconds: None }),
         frame: Some((0, 0.0)),
         rate: setting("exportframerate").and_then(lenient_number).filter(|&rate| is_a_rate(rate)),
         bodies: columns

@@ -2,12 +2,13 @@
 
 use realgap_model::Result;
 
+use super::angles;
 use super::clock::{Clock, is_from_ros};
 use super::layout::{BodyColumns, Layout, Orientation};
 use super::row::{Separator, lenient_number};
 use super::sheet::{Line, Sheet};
-use crate::Format;
 use crate::units::{self, Dimension, plain};
+use crate::{Format, ReadOptions};
 
 /// The parts of a pose, in the order of a [`Group`]'s columns.
 const PARTS: [&str; 7] = ["x", "y", "z", "qw", "qx", "qy", "qz"];
@@ -33,7 +34,7 @@ const OTHER_WORDS: [&str; 16] = [
     "torque",
     "euler",
 ];
-const SEPARATORS: [char; 6] = ['.', '_', ' ', ':', '/', '-'];
+pub const SEPARATORS: [char; 6] = ['.', '_', ' ', ':', '/', '-'];
 
 /// The columns found so far for one body.
 struct Group<'a> {
@@ -59,10 +60,12 @@ pub fn recognise(sheet: &Sheet) -> Option<Format> {
 }
 
 /// The layout by the file's headings, or by `columns` in their place.
-pub fn layout(sheet: &Sheet, columns: Option<&[String]>) -> Result<Layout> {
-    let (first, headings, place) = match (columns, header(sheet)) {
-        (Some(columns), Some((line, _))) => (first_row(sheet, line)?, columns.to_vec(), line),
-        (Some(columns), None) => (sheet.first_data()?, columns.to_vec(), sheet.first_data()?),
+pub fn layout(sheet: &Sheet, options: &ReadOptions) -> Result<Layout> {
+    let (first, headings, place) = match (&options.columns, header(sheet)) {
+        (Some(columns), header) => {
+            let (headings, first) = named_by(sheet, columns, header)?;
+            (first, headings, first)
+        }
         (None, Some((line, headings))) => (first_row(sheet, line)?, headings, line),
         (None, None) => {
             return Err(sheet
@@ -72,18 +75,20 @@ pub fn layout(sheet: &Sheet, columns: Option<&[String]>) -> Result<Layout> {
     };
     let fault = |cause| sheet.fault(place.number, cause);
     let names: Vec<String> = headings.iter().map(|heading| plain(heading)).collect();
-    let mut bodies = bodies(&headings).map_err(fault)?;
+    let mut bodies = bodies(&headings, options).map_err(fault)?;
     if is_from_ros(&headings) && bodies.len() == 1 {
         bodies[0].name = "1".into();
     }
     let is_label = |name: &String| {
         ["body", "rigidbody"].contains(&&name[..]) || name.ends_with("childframeid")
     };
+    let clock =
+        Clock::find(&headings, |column| lenient_number(first.cell(column))).map_err(fault)?;
     Ok(Layout {
         first_line: first.number,
         widths: [headings.len(); 2],
-        clock: Clock::find(&headings, |column| lenient_number(first.cell(column)))
-            .map_err(fault)?,
+        is_sparse: sheet.is_sparse(&headings, first, clock),
+        clock,
         frame: names
             .iter()
             .position(|name| name == "frame")
@@ -93,6 +98,28 @@ pub fn layout(sheet: &Sheet, columns: Option<&[String]>) -> Result<Layout> {
         bodies,
         ..Layout::default()
     })
+}
+
+/// The headings that `columns` gives, and the first row below the file's own `header`, if it has one.
+pub fn named_by<'s>(
+    sheet: &'s Sheet,
+    columns: &[String],
+    header: Option<(&'s Line, Vec<String>)>,
+) -> Result<(Vec<String>, &'s Line)> {
+    let first =
+        header.as_ref().map_or_else(|| sheet.first_data(), |own| first_row(sheet, own.0))?;
+    let above = || sheet.preamble().last().map(|line| headings(sheet, line));
+    let own = header.map(|own| own.1).or_else(above).unwrap_or_default();
+    let widest = sheet
+        .head
+        .iter()
+        .filter(|line| line.number >= first.number && !line.is_comment())
+        .map(Line::filled_width)
+        .max();
+    let width = widest.unwrap_or(0).max(columns.len().max(own.len()).min(first.cells.len()));
+    let named = ReadOptions::headings(columns, &own, width)
+        .map_err(|cause| sheet.fault(first.number, cause))?;
+    Ok((named, first))
 }
 
 /// The cells of a line as headings: without a comment mark, and with a unit beside its name.
@@ -156,6 +183,9 @@ fn header<'a>(sheet: &'a Sheet) -> Option<(&'a Line, Vec<String>)> {
 /// The body that a heading names, and the index in [`PARTS`] of its part.
 pub fn part(heading: &str) -> Option<(&str, usize)> {
     let name = units::split_heading(heading).0;
+    if let Some((body, axis @ 0..3)) = angles::of_tool(name) {
+        return Some((body, axis));
+    }
     let axis = "wxyz".find(name.chars().next_back()?.to_ascii_lowercase())?;
     let before_axis = &name[..name.len() - 1];
     let stem = before_axis.trim_end_matches(SEPARATORS);
@@ -175,7 +205,7 @@ pub fn part(heading: &str) -> Option<(&str, usize)> {
 }
 
 /// The bodies whose poses these headings describe.
-pub fn bodies(headings: &[String]) -> Result<Vec<BodyColumns>, String> {
+pub fn bodies(headings: &[String], options: &ReadOptions) -> Result<Vec<BodyColumns>, String> {
     let mut groups: Vec<Group> = Vec::new();
     for (column, heading) in headings.iter().enumerate() {
         let Some((name, part)) = part(heading) else { continue };
@@ -200,11 +230,11 @@ pub fn bodies(headings: &[String]) -> Result<Vec<BodyColumns>, String> {
     if groups.is_empty() {
         return Err("no columns are named as a position, such as `x`, `y`, `z`".into());
     }
-    groups.iter().map(|group| group.body(headings)).collect()
+    groups.iter().map(|group| group.body(headings, options)).collect()
 }
 
 impl Group<'_> {
-    fn body(&self, headings: &[String]) -> Result<BodyColumns, String> {
+    fn body(&self, headings: &[String], options: &ReadOptions) -> Result<BodyColumns, String> {
         let name = if self.name.is_empty() { "1" } else { self.name };
         let column = |part: usize| {
             self.columns[part].ok_or_else(|| {
@@ -216,7 +246,10 @@ impl Group<'_> {
         };
         let position = [column(0)?, column(1)?, column(2)?];
         let orientation = match self.columns[3..] {
-            [None, None, None, None] => Orientation::Absent,
+            [None, None, None, None] => angles::orientation(self.name, headings, None, options)?,
+            [None, Some(x), Some(y), Some(z)] if options.euler.is_some() => {
+                angles::orientation(self.name, headings, Some([x, y, z]), options)?
+            }
             _ => Orientation::Quaternion([column(3)?, column(4)?, column(5)?, column(6)?]),
         };
         let stated =

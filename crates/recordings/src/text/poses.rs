@@ -24,7 +24,7 @@ pub fn read(
     let time_of = |row: &Row, index: usize| match (clock, layout.frame) {
         (Some(clock), _) => clock.seconds(row),
         (None, Some((column, at_zero))) => {
-            let frame = Clock { column, ticks_per_second: 1 }.seconds(row)?;
+            let frame = Clock::in_seconds(column).seconds(row)?;
             Ok((frame - at_zero) / rate.unwrap_or(1.0))
         }
         (None, None) => Ok(index as f64 / rate.unwrap_or(1.0)),
@@ -57,6 +57,9 @@ pub fn read(
         check_size(tracks.len(), samples)?;
         let time = time_of(row, tracks[first_track].frames)?;
         for (body, track) in layout.bodies.iter().zip(&mut tracks[first_track..]) {
+            if layout.is_sparse && body.position.iter().all(|&own| row.cell(own).is_empty()) {
+                continue;
+            }
             track.push(
                 time,
                 body.pose(&|column| row.number(column), options.metres(body.metres))?,

@@ -60,7 +60,7 @@ pub fn layout(sheet: &Sheet) -> Result<Layout> {
     Ok(Layout {
         first_line: sheet.preamble().last().map_or(1, |line| line.number + 1),
         widths: [lead + BLOCK * count - 1; 2],
-        clock: (lead > 0).then_some(Clock { column: 1, ticks_per_second: 1 }),
+        clock: (lead > 0).then_some(Clock { column: 1, ticks_per_second: 1, nanoseconds: None }),
         frame: (lead > 0).then_some((0, 1.0)),
         rate: entry(sheet, "frequency")
             .and_then(|line| lenient_number(line.cell(1)))

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 
 use realgap_model::{Error, Result};
 
+use super::clock::{Clock, moment};
 use super::row::{Row, Separator, lenient_number, starts_a_comment};
 use crate::source::Source;
 use crate::units::plain;
@@ -60,7 +61,10 @@ impl Line {
     }
 
     fn numbers(&self) -> usize {
-        self.cells.iter().filter(|cell| lenient_number(cell).is_some()).count()
+        self.cells
+            .iter()
+            .filter(|cell| lenient_number(cell).or_else(|| moment(cell)).is_some())
+            .count()
     }
 
     /// Whether this is a row of numbers. One with a damaged cell still is, so that it is refused
@@ -183,6 +187,27 @@ impl<'a> Sheet<'a> {
         self.head
             .get(self.preamble().len())
             .ok_or_else(|| self.source.fault("no rows of numbers; is this a recording?"))
+    }
+
+    /// Whether topics fill different rows from `first` on: by PlotJuggler's headings, or because rows
+    /// that follow each other have no filled column in common but the `clock`.
+    pub fn is_sparse(&self, headings: &[String], first: &Line, clock: Option<Clock>) -> bool {
+        let Some(clock) = clock else { return false };
+        let filled = |line: &Line| {
+            Vec::from_iter(
+                (0..headings.len()).filter(|&own| !clock.has(own) && !line.cell(own).is_empty()),
+            )
+        };
+        let rows = Vec::from_iter(
+            self.head
+                .iter()
+                .filter(|own| own.number >= first.number && !own.is_comment())
+                .map(filled),
+        );
+        let are_apart = |[a, b]: &&[Vec<usize>; 2]| {
+            !a.is_empty() && !b.is_empty() && a.iter().all(|own| !b.contains(own))
+        };
+        headings[clock.column] == "__time" || rows.array_windows().filter(are_apart).count() >= 2
     }
 
     /// The first line of the head below `line` that is no comment.

@@ -9,7 +9,7 @@ mod rows;
 
 use std::path::PathBuf;
 
-use realgap_model::{Error, Result, Trajectory, checksum};
+use realgap_model::{Error, Result, Trajectory};
 use realgap_recordings::{ReadOptions, TrackedBody};
 use realgap_results::{
     Command, Identity, Reference, ReferenceKind, Results, ScenarioResult, Selection,
@@ -118,10 +118,7 @@ impl Comparison {
                 runs: 1,
                 align: "none".into(),
                 rate_hz: rate.unwrap_or(1.0),
-                checksum: Some(
-                    checksum::of_file(&self.real.path)
-                        .map_err(|e| Error::in_file(&self.real.path, e))?,
-                ),
+                checksum: Some(realgap_recordings::checksum(&self.real.path)?),
                 credit: None,
                 install: None,
                 identity: (Identity::default().with("the read options", &self.real.read))

@@ -1,10 +1,11 @@
 //! What a user has, and which of its files are recordings.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use realgap_model::{Error, Quantity, Result};
-use realgap_recordings::{ColumnMap, ReadOptions};
-use realgap_scenarios::{Scoring, Source, stem};
+use realgap_recordings::{ColumnMap, ReadOptions, episodes, is_whole};
+use realgap_scenarios::{Scoring, Source, candidates, stem};
 
 use super::paths::{glob_of, seen_from};
 
@@ -46,6 +47,16 @@ pub(super) struct Found {
     pub notes: Vec<String>,
 }
 
+/// The file or folder that holds a recording: its own path, or for an episode that of its data set.
+fn stored(recording: &Path) -> &Path {
+    recording.parent().filter(|_| !recording.exists()).unwrap_or(recording)
+}
+
+/// What is the same for all paths to one recording.
+fn identity(recording: &Path) -> (Option<PathBuf>, Option<String>) {
+    (stored(recording).canonicalize().ok(), (!recording.exists()).then(|| stem(recording)))
+}
+
 fn matching(folder: &Path, glob: &str) -> Result<Vec<PathBuf>> {
     Source { folder: folder.into(), dataset: None }.find(glob)
 }
@@ -59,21 +70,12 @@ impl Draft {
 
     /// The files that one of `recordings` stands for. Of a folder, all but the other inputs.
     pub(super) fn candidates(&self, given: &Path) -> Result<Vec<PathBuf>> {
-        if !given.is_dir() {
-            return if given.exists() {
-                Ok(vec![given.into()])
-            } else {
-                matching(Path::new(""), &given.to_string_lossy())
-            };
-        }
         let inputs = Vec::from_iter(
             self.commands.iter().chain([&self.model]).filter_map(|own| own.canonicalize().ok()),
         );
         let is_input = |file: &Path| file.canonicalize().is_ok_and(|own| inputs.contains(&own));
-        Ok(matching(given, "[!.]*")?
-            .into_iter()
-            .filter(|file| file.is_file() && !is_input(file))
-            .collect())
+        let found = candidates(given)?.into_iter().filter(|own| own == given || !is_input(own));
+        Ok(found.map(|own| episodes(&own)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Of a folder, the files that fail `check` are left out.
@@ -82,8 +84,10 @@ impl Draft {
         for given in &self.recordings {
             let count = names.len();
             for file in self.candidates(given)? {
-                match if given.is_dir() { check(&file) } else { Ok(()) } {
-                    Ok(()) => names.push(seen_from(&self.folder, &file)?),
+                match if given.is_dir() && !is_whole(given) { check(&file) } else { Ok(()) } {
+                    Ok(()) => {
+                        names.push((seen_from(&self.folder, stored(&file))?, identity(&file)))
+                    }
                     Err(cause) => notes.push(format!("Not used: {cause}")),
                 }
             }
@@ -95,17 +99,13 @@ impl Draft {
         if names.is_empty() {
             return Err(Error::Input("a scenario needs a recording".into()));
         }
+        let (names, wanted): (Vec<_>, BTreeSet<_>) = names.into_iter().unzip();
         let glob = glob_of(&names);
-        let wanted = Vec::from_iter(
-            names.iter().filter_map(|name| self.folder.join(name).canonicalize().ok()),
-        );
-        let is_wanted = |file: &PathBuf| file.canonicalize().is_ok_and(|own| wanted.contains(&own));
+        let is_wanted = |file: &PathBuf| wanted.contains(&identity(file));
         let (files, strays): (Vec<_>, Vec<_>) =
             matching(&self.folder, &glob)?.into_iter().partition(is_wanted);
         let exclude = Vec::from_iter(strays.iter().map(|file| stem(file)));
-        names.sort();
-        names.dedup();
-        if files.iter().filter(|file| !exclude.contains(&stem(file))).count() < names.len() {
+        if files.iter().filter(|file| !exclude.contains(&stem(file))).count() < wanted.len() {
             return Err(Error::Input(
                 "no one glob matches just these recordings; put them in one folder".into(),
             ));

@@ -4,10 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use realgap_gap::rounded;
 use realgap_model::Quantity;
-use realgap_recordings::{ColumnMap, Mapping, ReadOptions};
+use realgap_recordings::{ColumnMap, ReadOptions};
 use realgap_scenarios::Scoring;
 
-use super::toml_text::{list, one_line, quoted};
+use super::toml_text::{list, mappings, one_line, quoted, read_options};
 
 /// A single log is fitted up to this share of its length, and held out from there.
 pub const SINGLE_LOG_FIT_PERCENT: usize = 70;
@@ -99,7 +99,7 @@ impl LogTemplate {
                 "hold_out_every = 2 # every second log judges the fit; or hold_out = [\"NAME\", \"kp=400\"]"
             )?;
         }
-        let read = toml::to_string(&self.read).map_err(|_| fmt::Error)?;
+        let read = read_options(&self.read)?;
         if !read.is_empty() {
             write!(f, "\n[reference.read]\n{read}")?;
         }
@@ -111,15 +111,7 @@ impl LogTemplate {
             f,
             "# \"JOINT.position\" = {{ column = \"enc3\", unit = \"deg\", sign = -1, offset = 90 }}\n[reference.map]"
         )?;
-        for (key, mapping) in self.map.iter() {
-            let value = if *mapping == Mapping::of(&mapping.column) {
-                Ok(mapping.column.clone().into())
-            } else {
-                toml::Value::try_from(mapping)
-            };
-            writeln!(f, "{} = {}", quoted(key), value.map_err(|_| fmt::Error)?)?;
-        }
-        Ok(())
+        f.write_str(&mappings(&self.map)?)
     }
 
     fn write_values(&self, f: &mut Formatter) -> fmt::Result {

@@ -9,7 +9,7 @@ use realgap_model::{Error, Quantity, Result, Values, require};
 use realgap_recordings::{ColumnMap, Field, JointLog, read_log};
 use realgap_scenarios::{Library, Scenario, Scoring, leading_joints};
 
-use super::columns::{LoggedJoint, logged_joints, numbered_columns, overrun};
+use super::columns::{LoggedJoint, mapped_joints, numbered_by_model, overrun};
 use super::draft::Draft;
 use super::gains::{inertias, regressed};
 use super::log_template::{Gain, LogTemplate, SINGLE_LOG_FIT_PERCENT};
@@ -49,12 +49,7 @@ impl Draft {
     fn survey(&self, file: &Path, robot: &Robot) -> Result<Survey> {
         let log = read_log(file, &self.read, &self.map)?;
         let find = || {
-            let named = logged_joints(&log, robot, &self.map)?;
-            let count = leading_joints(robot).iter().filter(|name| !name.is_empty()).count();
-            let mut map =
-                numbered_columns(&log, count, |field| named.iter().any(|own| has(own, field)))?;
-            map.extend(self.map.clone());
-            let joints = logged_joints(&log, robot, &map)?;
+            let (joints, map) = mapped_joints(&log, robot, &self.map)?;
             let (headings, known) = (list(log.headings().take(30)), leading_joints(robot));
             let first = known.iter().find(|name| !name.is_empty()).unwrap_or(&"JOINT");
             require(
@@ -71,7 +66,10 @@ impl Draft {
 
     /// Whether the recordings are logs of the joints. With `commands`, poses come first.
     pub(super) fn has_joint_logs(&self, robot: &Robot) -> Result<bool> {
-        if !self.map.is_empty() || self.score.is_some() || self.gains != [None; 2] {
+        if (!self.map.is_empty() && self.commands.is_none())
+            || self.score.is_some()
+            || self.gains != [None; 2]
+        {
             return Ok(true);
         }
         let Some(given) = self.recordings.first() else { return Ok(false) };
@@ -94,7 +92,7 @@ impl Draft {
         library: &Library,
     ) -> Result<LogTemplate> {
         let found = self.find_recordings(|file| self.survey(file, robot).map(drop))?;
-        let Survey { log, joints, mut map } = self.survey(&found.files[0], robot)?;
+        let Survey { log, joints, map } = self.survey(&found.files[0], robot)?;
         let mut notes = Vec::from_iter(
             robot.problems.iter().map(|own| format!("In the model: {}.", own.message)),
         );
@@ -104,11 +102,7 @@ impl Draft {
         if let guessed @ [_, ..] = &Vec::from_iter(guessed.map(|own| &own.1.column))[..] {
             notes.push(format!("The numbered columns {} are taken to be the joints in the model's order. Check that.", list(guessed)));
         }
-        let known =
-            Vec::from_iter(leading_joints(robot).into_iter().filter(|name| !name.is_empty()));
-        if joints.len() < known.len() {
-            map = numbered_by_model(&map, &joints, robot)?;
-        }
+        let map = numbered_by_model(&map, &joints, robot)?;
         let is_commanded = joints.iter().any(|own| own.signals.is_commanded());
         let commands =
             self.commands.as_ref().map(|file| seen_from(&self.folder, file)).transpose()?;
@@ -238,24 +232,6 @@ impl Draft {
         }
         Ok(())
     }
-}
-
-/// The map with `*` written out for each joint, since a scenario numbers only the joints that it lists.
-fn numbered_by_model(map: &ColumnMap, joints: &[LoggedJoint], robot: &Robot) -> Result<ColumnMap> {
-    let (known, mut spelled) = (leading_joints(robot), ColumnMap::default());
-    for (key, mapping) in map.iter().filter(|own| !own.0.starts_with("*.")) {
-        spelled.insert(key, mapping.clone())?;
-    }
-    for (_, field, mapping) in map.of_joints().filter(|own| own.0 == "*") {
-        for joint in joints.iter().filter(|own| has(own, field)) {
-            let number = known[..joint.body].iter().filter(|name| !name.is_empty()).count();
-            let mut own = mapping.clone();
-            own.column = mapping.heading(&joint.name, number);
-            // A joint's own mapping is there already, and stays.
-            let _ = spelled.insert(&format!("{}.{field}", joint.name), own);
-        }
-    }
-    Ok(spelled)
 }
 
 fn describe(robot: &Robot, joints: &[LoggedJoint], files: usize) -> Vec<String> {

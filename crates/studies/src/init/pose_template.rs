@@ -7,8 +7,8 @@ use realgap_model::{Error, Joint, Pose, Quantity, Result, Signal, pose_values};
 use realgap_recordings::{ColumnMap, Field, JointLog, ReadOptions};
 use realgap_scenarios::{Align, ReferenceFile, leading_joints};
 
-use super::columns::{LoggedJoint, logged_joints, overrun};
-use super::toml_text::{list, one_line, quoted};
+use super::columns::{LoggedJoint, mapped_joints, numbered_by_model, overrun};
+use super::toml_text::{list, mappings, one_line, quoted, read_options};
 
 /// What is known of a user's experiment. It displays as a scenario file.
 #[derive(Clone, Debug, Default)]
@@ -58,6 +58,7 @@ pub struct Commands {
     start: Vec<f64>,
     /// What to check.
     cautions: Vec<String>,
+    map: ColumnMap,
 }
 
 impl Commands {
@@ -66,10 +67,10 @@ impl Commands {
         file: String,
         log: &JointLog,
         robot: &Robot,
-        wanted: Option<Quantity>,
+        (wanted, map): (Option<Quantity>, &ColumnMap),
     ) -> Result<Self> {
-        let (known, logged) =
-            (leading_joints(robot), logged_joints(log, robot, &ColumnMap::default())?);
+        let (known, (logged, map)) = (leading_joints(robot), mapped_joints(log, robot, map)?);
+        let map = numbered_by_model(&map, &logged, robot)?;
         let mut refusal = None;
         for quantity in Quantity::ALL.into_iter().filter(|&q| wanted.is_none_or(|only| only == q)) {
             let mut commanded = Vec::new();
@@ -110,14 +111,14 @@ impl Commands {
                 _ => Vec::new(),
             };
             let start = start.unwrap_or_else(|| in_urdf.map(nearest_to_zero).collect());
-            return Ok(Self { file, quantity, joints, start, cautions });
+            return Ok(Self { file, quantity, joints, start, cautions, map });
         }
         Err(refusal.unwrap_or_else(|| {
             let joints = list(known.iter().filter(|name| !name.is_empty()));
             let headings = list(log.headings());
             let what = wanted.map_or("value", Quantity::name);
             Error::Input(format!(
-                "no column is a joint's {what}: it has {headings}, and the joints are {joints}"
+                "no column is a joint's {what}: it has {headings}, and the joints are {joints}; say which is which with --map"
             ))
         }))
     }
@@ -261,7 +262,15 @@ impl Template {
             writeln!(f, "align = \"none\" # \"onset\" if each recording has a clock of its own")?;
         }
         writeln!(f, "\n# What the files do not say: format, units, up, rate or columns.")?;
-        write!(f, "[reference.read]\n{}", toml::to_string(&self.read).map_err(|_| fmt::Error)?)
+        write!(f, "[reference.read]\n{}", read_options(&self.read)?)?;
+        match self.commands.as_ref().filter(|own| !own.map.is_empty()) {
+            Some(own) => write!(
+                f,
+                "\n# The columns of the command log.\n[reference.map]\n{}",
+                mappings(&own.map)?
+            ),
+            None => Ok(()),
+        }
     }
 
     fn write_parameters(&self, f: &mut Formatter) -> fmt::Result {

@@ -6,9 +6,7 @@ use realgap_engines::Catalogue;
 use realgap_formats::Robot;
 use realgap_gap::{Selection, Study};
 use realgap_model::{Error, Result, Trajectory, Values};
-use realgap_recordings::{
-    ColumnMap, Format, ReadOptions, Recording, TrackedBody, UpAxis, read_log,
-};
+use realgap_recordings::{Format, ReadOptions, Recording, TrackedBody, UpAxis, read_log};
 use realgap_scenarios::{Align, Library, Scenario, roll_out};
 
 use super::draft::{Draft, Found};
@@ -55,9 +53,9 @@ impl Draft {
             let file = seen_from(&self.folder, log)?;
             let commands = Commands::guess(
                 file,
-                &read_log(log, &ReadOptions::default(), &ColumnMap::default())?,
+                &read_log(log, &ReadOptions::default(), &self.map)?,
                 robot,
-                self.quantity,
+                (self.quantity, &self.map),
             );
             template.follow(commands.map_err(|error| error.within(log.display()))?);
             let scenario = load(&template)?;
