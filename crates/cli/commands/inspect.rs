@@ -17,7 +17,7 @@ use crate::cli::options::name_and_text;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading recordings")]
 pub struct Reading {
-    /// qualisys, motive, vicon, tum, euroc, kitti, rostopic, mcap, csv, pt, npz or json [default: by content]
+    /// qualisys, motive, vicon, c3d, trc, tum, euroc, kitti, rostopic, bag, db3, mcap, csv, parquet, pt, npz or json [default: by content]
     #[arg(long)]
     format: Option<Format>,
     /// The unit of positions: m, cm, mm or in [default: as the file says, or m]
@@ -92,6 +92,10 @@ fn describe_recording(
     let episodes = realgap::recordings::episodes(given)?;
     let file = episodes.first().map_or(given, PathBuf::as_path);
     let log = || realgap::recordings::read_log(file, options, &ColumnMap::default());
+    let holds_nothing = |cause: &Error| {
+        let signs = [": it holds no ", "name no position", "no time column"];
+        signs.iter().any(|own| cause.to_string().contains(own))
+    };
     match realgap::recordings::read(file, options) {
         Ok(recording) => {
             let mut text = recording_text(&recording);
@@ -114,9 +118,7 @@ fn describe_recording(
         // A table that names poses and fails to give them is damaged, and no log.
         Err(cause) => {
             let log = match log() {
-                Err(own) if options.topics.is_some() || own.to_string().contains("`topics`") => {
-                    return Err(own);
-                }
+                Err(own) if holds_nothing(&cause) && !holds_nothing(&own) => return Err(own),
                 log => log.ok().filter(|own| {
                     !own.columns.is_empty() && (options.topics.is_some() || !own.names_poses())
                 }),
@@ -163,8 +165,9 @@ fn recording_text(recording: &Recording) -> String {
 
 /// The least and the greatest value, and how many are empty.
 fn extent(column: &Column) -> ([f64; 2], usize) {
-    let range = column.iter().fold([f64::NAN; 2], |[low, high], own| [low.min(own), high.max(own)]);
-    (range, column.iter().filter(|own| own.is_nan()).count())
+    column.iter().fold(([f64::NAN; 2], 0), |([low, high], empty), own| {
+        ([low.min(own), high.max(own)], empty + usize::from(own.is_nan()))
+    })
 }
 
 fn log_json(log: &JointLog) -> serde_json::Value {

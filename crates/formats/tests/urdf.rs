@@ -303,3 +303,23 @@ fn of_two_origins_the_first_counts_and_the_second_is_named() {
     assert!(robot.bodies.iter().any(|body| body.parent_from_body.translation.z == 7.0));
     assert!(robot.problems.iter().any(|own| own.message.contains("its second <origin>")));
 }
+
+#[test]
+fn no_mutation_of_a_urdf_makes_its_reader_panic_or_give_a_senseless_robot() {
+    use rand::{RngExt, SeedableRng};
+    let (mut random, mut read) = (rand_chacha::ChaCha8Rng::seed_from_u64(3), 0);
+    let insertions = ["<", ">", "/", "\"", "&", "-", "e308", "NaN", "0 ", "é", "<!--", "</link>"];
+    for _ in 0..5000 {
+        let mut text = Vec::from_iter(arm().chars());
+        let at = random.random_range(0..text.len());
+        let end = text.len().min(at + random.random_range(0..3) * random.random_range(0..20));
+        let insertion = insertions.get(random.random_range(0..16)).unwrap_or(&"");
+        text.splice(at..end, insertion.chars());
+        if let Ok(robot) = parse(&String::from_iter(text)) {
+            assert!(robot.total_mass() >= 0.0);
+            assert!(robot.bodies.iter().enumerate().all(|(own, body)| body.parent < Some(own)));
+            read += 1;
+        }
+    }
+    assert!(read > 100);
+}

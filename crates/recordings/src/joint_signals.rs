@@ -1,6 +1,8 @@
 //! Finds each joint's columns in a log, and converts them to SI.
 
-use realgap_model::{Error, Quantity, Result, Signal};
+use std::sync::Arc;
+
+use realgap_model::{Column, Error, Quantity, Result, Signal};
 
 use crate::field::without_topic;
 use crate::mapping::find_heading;
@@ -9,10 +11,10 @@ use crate::{ColumnMap, Field, JointLog, Mapping};
 
 const UNITS_ADVICE: &str = "LeRobot does not state its units. Give --angles rad or --angles deg. For a joint in other units, such as -100 to 100, give its scale to rad or m with --map 'JOINT.position=COLUMN,scale=X,offset=Y', and the same for JOINT.command.position";
 
-/// What a log has of one joint, in SI. Each signal comes with its column's heading.
+/// What a log has of one joint, in SI. Each signal comes with the place of its column.
 #[derive(Clone, Debug, Default)]
 pub struct JointSignals {
-    fields: [Option<(String, Signal)>; Field::ALL.len()],
+    fields: [Option<(usize, Signal)>; Field::ALL.len()],
     /// The column that is headed by the joint's name alone.
     bare: Option<usize>,
     /// Whether there is one, and the joint has no other.
@@ -51,7 +53,7 @@ impl JointLog {
         column: usize,
         field: Field,
         mapping: Option<&Mapping>,
-    ) -> Result<(String, Signal)> {
+    ) -> Result<(usize, Signal)> {
         let (heading, values) = &self.columns[column];
         let stated = units::split_heading(heading).1.filter(|_| field != Field::Enabled);
         let unit = mapping.and_then(|own| own.unit.as_deref()).or(stated);
@@ -68,22 +70,31 @@ impl JointLog {
         };
         let size = size.map_err(|cause| Error::Input(format!("column `{heading}`: {cause}")))?;
         let (scale, offset) = mapping.map_or((1.0, 0.0), |own| (own.sign * own.scale, own.offset));
-        let signal = Signal { column: values.clone(), scale: size * scale, offset: size * offset };
         let is_command = matches!(field, Field::Commanded(_) | Field::Enabled);
-        Ok((heading.clone(), if is_command { self.held(&signal) } else { signal }))
+        let values = if is_command { self.filled(column, false) } else { values.clone() };
+        Ok((column, Signal { column: values, scale: size * scale, offset: size * offset }))
     }
 
-    /// In a sparse log, the signal with its last value in each empty row, or its first before it begins.
-    fn held(&self, signal: &Signal) -> Signal {
-        if !self.is_sparse || !signal.iter().any(f64::is_nan) {
-            return signal.clone();
+    /// A column with a value in the rows of other topics too: its last, or one on the line to its next.
+    /// Its first and last value hold beyond its ends.
+    fn filled(&self, column: usize, is_linear: bool) -> Arc<Column> {
+        let values = &self.columns[column].1;
+        if !self.is_sparse || !values.iter().any(f64::is_nan) {
+            return values.clone();
         }
-        let mut last = signal.iter().find(|own| !own.is_nan()).unwrap_or(f64::NAN);
-        let hold = |own: f64| {
-            last = if own.is_nan() { last } else { own };
-            last
+        let times = self.times.stamps.iter().copied();
+        let mut known = times.clone().zip(values.iter()).filter(|own| !own.1.is_nan()).peekable();
+        let mut last = None;
+        let at = |time: f64| {
+            last = known.next_if(|own| own.0 <= time).or(last);
+            match (last, known.peek()) {
+                (Some((from, a)), Some((until, b))) if is_linear => {
+                    a + (b - a) * (time - from) / (until - from)
+                }
+                (last, next) => last.or(next.copied()).map_or(f64::NAN, |own| own.1),
+            }
         };
-        signal.iter().map(hold).collect()
+        Arc::new(times.map(at).collect())
     }
 
     /// The signals of each joint, given all the names by which it may go.
@@ -167,13 +178,23 @@ impl JointLog {
         Ok(joints)
     }
 
-    /// A signal that has a value in every row, as a command must.
-    pub fn complete(&self, joint: &JointSignals, field: Field) -> Result<Option<Signal>> {
-        joint.fields[field.index()].as_ref().map(|own| self.without_gaps(own)).transpose()
+    /// A signal that has a value in every row, as a command must. `is_linear` says whether it runs
+    /// straight from each of its own rows to the next, or else holds.
+    pub fn complete(
+        &self,
+        joint: &JointSignals,
+        field: Field,
+        is_linear: bool,
+    ) -> Result<Option<Signal>> {
+        joint.fields[field.index()]
+            .as_ref()
+            .map(|own| self.without_gaps(own, is_linear))
+            .transpose()
     }
 
-    fn without_gaps(&self, (heading, signal): &(String, Signal)) -> Result<Signal> {
-        let signal = self.held(signal);
+    fn without_gaps(&self, (column, signal): &(usize, Signal), is_linear: bool) -> Result<Signal> {
+        let heading = &self.columns[*column].0;
+        let signal = Signal { column: self.filled(*column, is_linear), ..*signal };
         let gap = signal.iter().position(|value| !value.is_finite());
         match gap {
             Some(row) => Err(Error::Input(format!(
@@ -186,15 +207,21 @@ impl JointLog {
 
     /// One quantity of a joint in a file that holds commands alone, so that its headings need not
     /// say so. The bare name stands for any quantity if it is the joint's only column.
-    pub fn command(&self, joint: &JointSignals, name: &str, quantity: Quantity) -> Result<Signal> {
+    pub fn command(
+        &self,
+        joint: &JointSignals,
+        name: &str,
+        quantity: Quantity,
+        is_linear: bool,
+    ) -> Result<Signal> {
         let [commanded, measured] = [Field::Commanded(quantity), Field::Measured(quantity)];
 
-        match (self.complete(joint, commanded)?, joint.bare) {
+        match (self.complete(joint, commanded, is_linear)?, joint.bare) {
             (Some(signal), _) => Ok(signal),
             (None, Some(column)) if joint.is_bare_alone => {
-                self.without_gaps(&self.signal(column, measured, None)?)
+                self.without_gaps(&self.signal(column, measured, None)?, is_linear)
             }
-            _ => self.complete(joint, measured)?.ok_or_else(|| {
+            _ => self.complete(joint, measured, is_linear)?.ok_or_else(|| {
                 Error::unknown("column", &format!("{name}.{measured}"), self.headings())
             }),
         }

@@ -80,6 +80,10 @@ impl Commands {
         Ok(commands)
     }
 
+    fn is_linear(&self) -> bool {
+        self.between_rows == BetweenRows::Linear
+    }
+
     /// How long its log is, if it has one for all runs.
     pub fn logged_duration(&self) -> Option<f64> {
         if let Program::Log(log) = &self.program { Some(log.times.span()[1]) } else { None }
@@ -100,7 +104,8 @@ impl Commands {
         }
         let of_joint = |(joint, own): (&ScenarioJoint, &JointSignals)| {
             let mut commanded = [const { None }; 3];
-            commanded[quantity as usize] = Some(log.command(own, &joint.name, quantity)?);
+            commanded[quantity as usize] =
+                Some(log.command(own, &joint.name, quantity, self.is_linear())?);
             Ok(commanded)
         };
         let commanded = joints.iter().zip(&signals).map(of_joint).collect::<Result<_>>()?;
@@ -124,8 +129,8 @@ impl Commands {
             )));
         }
         let of_joint = |own: &JointSignals| {
-            let [position, velocity, effort] =
-                Quantity::ALL.map(|quantity| log.complete(own, Field::Commanded(quantity)));
+            let [position, velocity, effort] = Quantity::ALL
+                .map(|quantity| log.complete(own, Field::Commanded(quantity), self.is_linear()));
             Ok([position?, velocity?, effort?])
         };
         let commanded = signals.iter().map(of_joint).collect::<Result<_>>()?;
@@ -163,7 +168,7 @@ impl Commands {
 fn switches(log: &JointLog, signals: &[JointSignals], times: &Timeline) -> Result<Vec<Switch>> {
     let mut switches = Vec::new();
     for (motor, own) in signals.iter().enumerate() {
-        let Some(enabled) = log.complete(own, Field::Enabled)? else { continue };
+        let Some(enabled) = log.complete(own, Field::Enabled, false)? else { continue };
         let mut was_on = true;
         // A log that was resampled has values between 0 and 1.
         for (row, is_on) in enabled.iter().map(|value| value > 0.5).enumerate() {

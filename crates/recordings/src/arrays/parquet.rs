@@ -131,6 +131,9 @@ fn read_rows(
             None | Some(LogicalType::Integer(_)) => 1,
             Some(_) => continue,
         };
+        // Unsigned numbers are stored in signed ones of the same width.
+        let is_unsigned =
+            matches!(about.logical_type_ref(), Some(LogicalType::Integer(own)) if !own.is_signed);
         for (group, described) in
             file.metadata().row_groups().iter().enumerate().filter(|_| wanted(&name))
         {
@@ -144,6 +147,12 @@ fn read_rows(
             match file.get_row_group(group)?.get_column_reader(index)? {
                 ColumnReader::BoolColumnReader(reader) => {
                     leaf.read(reader, about, own, |&x| x.into())
+                }
+                ColumnReader::Int32ColumnReader(reader) if is_unsigned => {
+                    leaf.read(reader, about, own, |&x| x.cast_unsigned().into())
+                }
+                ColumnReader::Int64ColumnReader(reader) if is_unsigned => {
+                    leaf.read(reader, about, own, |&x| x.cast_unsigned() as f64)
                 }
                 ColumnReader::Int32ColumnReader(reader) => {
                     leaf.read(reader, about, own, |&x| x.into())

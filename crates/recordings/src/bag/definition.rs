@@ -11,8 +11,6 @@ const MAX_DEPTH: usize = 24;
 /// The layouts of the usual types, for bags that hold no definitions. A layout may stop short of the
 /// end of its message. That of the controller's state is what all its versions begin with.
 const USUAL: &str = "
-MSG: std_msgs/Header
-time stamp\nstring frame_id
 MSG: std_msgs/Float64
 float64 data
 MSG: std_msgs/Float32
@@ -61,6 +59,12 @@ MSG: control_msgs/JointTrajectoryControllerState
 Header header\nstring[] joint_names
 trajectory_msgs/JointTrajectoryPoint reference\ntrajectory_msgs/JointTrajectoryPoint feedback
 ";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    Ros1,
+    Cdr,
+}
 
 pub enum Item {
     Number(Element),
@@ -113,9 +117,15 @@ fn sections(text: &str) -> impl Iterator<Item = (String, &str)> {
 impl Definition {
     /// That of the type `name`, from its `text` followed by those of the types within it. Without a
     /// text it must be one of the usual types.
-    pub fn new(name: &str, text: &str) -> Result<Rc<Self>, String> {
-        let mut texts = HashMap::from_iter(sections(USUAL).chain(sections(text)));
-        if !text.trim().is_empty() {
+    pub fn new(name: &str, text: &str, encoding: Encoding) -> Result<Rc<Self>, String> {
+        let header = match encoding {
+            Encoding::Ros1 => "uint32 seq\ntime stamp\nstring frame_id",
+            Encoding::Cdr => "time stamp\nstring frame_id",
+        };
+        let mut texts = HashMap::from([("std_msgs/Header".into(), header)]);
+        texts.extend(sections(USUAL).chain(sections(text)));
+        // Some writers leave a placeholder, in which no line has both a type and a name.
+        if text.lines().any(|line| line.split_whitespace().count() > 1) {
             texts.insert(short(name), text.split("\nMSG: ").next().unwrap_or_default());
         }
         Catalogue { texts, known: HashMap::new() }.lay_out(&short(name), 0)

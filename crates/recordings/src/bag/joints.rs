@@ -72,7 +72,8 @@ fn each_value(
     mut visit: impl FnMut([&str; 2], f64) -> Result<(), String>,
 ) -> Result<(), String> {
     for (lists, endings) in &LISTS {
-        for (index, value) in point.list(lists).iter().filter_map(Value::number).enumerate() {
+        let Some(list) = point.get(lists) else { continue };
+        for (index, value) in list.numbers().enumerate() {
             let name = names.get(index).and_then(Value::text).ok_or("more values than names")?;
             visit([name, endings[usize::from(is_command)]], value)?;
         }
@@ -106,7 +107,9 @@ impl Read {
                 {
                     let filled = message.fields().find(|own| {
                         parts.contains(&own.0)
-                            && LISTS.iter().any(|list| !own.1.list(&list.0).is_empty())
+                            && LISTS.iter().any(|list| {
+                                own.1.get(&list.0).is_some_and(|own| own.numbers().next().is_some())
+                            })
                     });
                     filled.map_or(Ok(()), |own| each_value(names, own.1, is_command, &mut set))?;
                 }

@@ -5,7 +5,7 @@
 
 use realgap_model::{Pose, Vector};
 
-use super::definition::{Count, Definition, Item};
+use super::definition::{Count, Definition, Encoding, Item};
 use crate::arrays::{Element, Kind};
 use crate::track::rotation_of;
 
@@ -13,16 +13,12 @@ const CUT_OFF: &str = "the message is cut off, or does not fit its definition";
 /// The most fields that a message may have for each of its bytes. Only empty types can reach it.
 const FIELDS_A_BYTE: usize = 32;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Encoding {
-    Ros1,
-    Cdr,
-}
-
 pub enum Value<'a> {
     /// A time or a duration is in s.
     Number(f64),
     Text(&'a str),
+    /// A list of numbers, as it is stored.
+    Numbers(Element, &'a [u8]),
     List(Vec<Value<'a>>),
     Message(&'a Definition, Vec<Value<'a>>),
 }
@@ -42,11 +38,17 @@ impl<'a> Decoder<'a> {
         Ok(bytes)
     }
 
-    fn number(&mut self, kind: Kind, size: usize) -> Result<f64, String> {
-        if self.encoding == Encoding::Cdr {
-            self.at = (self.at + size - 1) & !(size - 1);
+    fn numbers(&mut self, element: Element, count: usize) -> Result<(Element, &'a [u8]), String> {
+        if self.encoding == Encoding::Cdr && count > 0 {
+            self.at = (self.at + element.size - 1) & !(element.size - 1);
         }
-        Ok(Element { kind, size, is_big_endian: self.is_big_endian }.decode(self.take(size)?))
+        let bytes = self.take(count.saturating_mul(element.size))?;
+        Ok((Element { is_big_endian: self.is_big_endian, ..element }, bytes))
+    }
+
+    fn number(&mut self, kind: Kind, size: usize) -> Result<f64, String> {
+        let (element, bytes) = self.numbers(Element { kind, size, is_big_endian: false }, 1)?;
+        Ok(element.decode(bytes))
     }
 
     fn item(&mut self, item: &'a Item) -> Result<Value<'a>, String> {
@@ -79,6 +81,11 @@ impl<'a> Decoder<'a> {
                 Count::Fixed(count) => count,
                 Count::Stated => self.number(Kind::Unsigned, 4)? as usize,
             };
+            if let Item::Number(element) = member.item {
+                let (element, bytes) = self.numbers(element, count)?;
+                values.push(Value::Numbers(element, bytes));
+                continue;
+            }
             let mut items = Vec::with_capacity(count.min(256));
             for _ in 0..count {
                 items.push(self.item(&member.item)?);
@@ -118,9 +125,17 @@ impl<'a> Value<'a> {
         self.fields().find(|own| names.contains(&own.0)).map(|own| own.1)
     }
 
-    /// The items of that field, if it is a list.
+    /// The items of that field, if it is a list of texts or messages.
     pub fn list(&self, names: &[&str]) -> &[Self] {
         if let Some(Self::List(items)) = self.get(names) { items } else { &[] }
+    }
+
+    /// Its numbers, if it is a list of them.
+    pub fn numbers(&self) -> impl Iterator<Item = f64> {
+        let list = if let Self::Numbers(own, bytes) = *self { Some((own, bytes)) } else { None };
+        list.into_iter().flat_map(|(element, bytes)| {
+            bytes.chunks_exact(element.size).map(move |own| element.decode(own))
+        })
     }
 
     pub fn number(&self) -> Option<f64> {
@@ -170,6 +185,10 @@ impl<'a> Value<'a> {
         match self {
             Self::Number(number) => visit(path, *number),
             Self::Text(_) => Ok(()),
+            Self::Numbers(..) => self
+                .numbers()
+                .enumerate()
+                .try_for_each(|(index, own)| within(format_args!("[{index}]"), &Self::Number(own))),
             Self::List(items) => items
                 .iter()
                 .enumerate()

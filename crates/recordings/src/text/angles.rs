@@ -17,8 +17,11 @@ const NAMES: [[&str; 4]; 3] = [
 /// The body and the number of a column of UR's RTDE, such as `actual_TCP_pose_3`. The first three are a
 /// position, and the others a rotation vector.
 pub fn of_tool(heading: &str) -> Option<(&str, usize)> {
-    let (body, number) = heading.rsplit_once("_pose_").filter(|own| own.0.ends_with("TCP"))?;
-    Some((body, number.parse().ok()?))
+    let (stem, number) = heading
+        .to_ascii_lowercase()
+        .rsplit_once("tcp_pose_")
+        .map(|own| (own.0.len(), own.1.parse()))?;
+    Some((&heading[..stem + "tcp".len()], number.ok()?))
 }
 
 /// That of the body of this name, from the `known` columns or else those headed as its angles. They are
@@ -31,9 +34,9 @@ pub fn orientation(
 ) -> Result<Orientation, String> {
     let names = Vec::from_iter(headings.iter().map(|own| units::split_heading(own).0));
     let three = |find: &dyn Fn(usize) -> Option<usize>| Some([find(0)?, find(1)?, find(2)?]);
-    if let Some(columns) =
-        three(&|axis| names.iter().position(|own| of_tool(own) == Some((body, 3 + axis))))
-    {
+    let of_vector = |axis| names.iter().position(|own| of_tool(own) == Some((body, 3 + axis)));
+    if (0..3).any(|axis| of_vector(axis).is_some()) {
+        let columns = three(&of_vector).ok_or(format!("`{body}` needs all of pose_3 to pose_5"))?;
         return Ok(Orientation::RotationVector(columns, 1.0));
     }
     let Some(euler) = options.euler else { return Ok(Orientation::Absent) };

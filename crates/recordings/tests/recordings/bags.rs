@@ -80,7 +80,7 @@ pub fn bag(compression: Option<mcap::Compression>) -> Vec<u8> {
         write(
             "/odom",
             "nav_msgs/msg/Odometry",
-            start().header(second, "odom").text("base").doubles(&along_x(x)),
+            start().header(second, "odom").text("base").doubles(&along_x(x)).doubles(&[0.0; 78]),
         );
         let state = start()
             .header(second, "")

@@ -4,7 +4,10 @@ use crate::{arrays, read_joint_log};
 use rand::{RngExt, SeedableRng};
 use realgap_recordings::{ReadOptions, read};
 
-use crate::{POSE_FIXTURES, assert_refused, bags, fixture, read_with, with_file};
+use crate::{
+    BINARY_FIXTURES, POSE_FIXTURES, assert_refused, bags, binary_fixture, fixture, read_with,
+    with_file,
+};
 
 #[test]
 fn damage_is_named_with_its_line() {
@@ -27,6 +30,7 @@ fn damage_is_named_with_its_line() {
         (fixture("qualisys.tsv") + &"\t".repeat(33), "take:11: with its empty rows"),
         (fixture("vicon.csv").replace("RX", "Q"), "lacks one of RX"),
         ("t,a_x,a_y,a_z,a_w\n0,0,0,0,1\n".into(), "body `a` has no column `qx`"),
+        ("t TCP_pose_0 TCP_pose_1 TCP_pose_2 TCP_pose_3\n0 1 2 3 4\n".into(), "all of pose_3"),
         ("1 2 3 4 5\n".into(), "name them with `columns`"),
         ("1 ".repeat(1 << 20), "limit of 1 MiB"),
         (String::new(), "empty"),
@@ -38,11 +42,11 @@ fn damage_is_named_with_its_line() {
 #[test]
 fn no_mutation_of_a_file_makes_a_reader_panic_or_give_a_senseless_trajectory() {
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(7);
-    let texts =
-        POSE_FIXTURES.into_iter().chain(["joints.csv"]).map(|name| fixture(name).into_bytes());
+    let names =
+        POSE_FIXTURES.into_iter().chain(["joints.csv", "markers.trc"]).chain(BINARY_FIXTURES);
     let insertions =
         [",", ";", "\t", " ", "\n", "\"", "#", "-", "e308", "NaN", "é", "0", "[", "\0"];
-    for original in texts.chain([
+    for original in names.map(binary_fixture).chain([
         bags::bag(None),
         bags::bag(Some(mcap::Compression::Zstd)),
         arrays::tensor(),
@@ -82,6 +86,25 @@ fn no_mutation_of_a_file_makes_a_reader_panic_or_give_a_senseless_trajectory() {
                     .iter()
                     .all(|log| log.columns.iter().all(|column| column.1.len() == log.times.len()))
             );
+        }
+    }
+}
+
+#[test]
+fn a_binary_file_that_is_cut_anywhere_is_refused_or_has_lost_nothing() {
+    let both = |bytes: &[u8]| {
+        with_file(bytes, |path| {
+            let log = read_joint_log(path).map(|own| format!("{own:?}"));
+            (read(path, &ReadOptions::default()).ok(), log.ok())
+        })
+    };
+    for name in BINARY_FIXTURES {
+        let bytes = binary_fixture(name);
+        let whole = both(&bytes);
+        assert!(whole != (None, None), "{name}");
+        for length in (64..bytes.len()).step_by(bytes.len() / 300) {
+            let outcome = both(&bytes[..length]);
+            assert!(outcome == (None, None) || outcome == whole, "{name} cut to {length} bytes");
         }
     }
 }

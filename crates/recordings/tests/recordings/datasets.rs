@@ -1,10 +1,12 @@
 //! Installing a data set from a folder, and from a loopback server that misbehaves.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use realgap_recordings::{Dataset, Status};
 
@@ -28,7 +30,8 @@ fn toy() -> Dataset {
     Dataset::parse(&manifest("sub/b")).unwrap()
 }
 
-/// Starts a server whose `reply` to a path is a status, a promised length and a body.
+/// Starts a server whose `reply` to a path is a status, a promised length and a body. That of a
+/// 429 is also its `Retry-After`.
 fn serve(mut reply: impl FnMut(&str) -> (u16, usize, Vec<u8>) + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -37,8 +40,12 @@ fn serve(mut reply: impl FnMut(&str) -> (u16, usize, Vec<u8>) + Send + 'static) 
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let request: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
             let (status, length, body) = reply(request[0].split(' ').nth(1).unwrap());
+            let wait = match status {
+                429 => format!("Retry-After: {}\r\n", String::from_utf8_lossy(&body)),
+                _ => String::new(),
+            };
             let head = format!(
-                "HTTP/1.1 {status} X\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n"
+                "HTTP/1.1 {status} X\r\n{wait}Content-Length: {length}\r\nConnection: close\r\n\r\n"
             );
             _ = stream.write_all(&[head.as_bytes(), &body].concat());
         }
@@ -62,6 +69,19 @@ fn a_failure_a_short_reply_and_wrong_bytes_are_each_tried_again() {
     let (dataset, root) = (Dataset { source, ..toy() }, tempfile::tempdir().unwrap());
     assert_eq!(fetch(&dataset, root.path(), None), Ok(dataset.total_bytes()));
     assert!(dataset.status(root.path()).is_complete());
+}
+
+#[test]
+fn a_server_is_left_alone_for_as_long_as_it_asks_unless_that_is_too_long() {
+    let (mut refused, root) = (HashMap::new(), tempfile::tempdir().unwrap());
+    let strict = serve(move |path| match refused.insert(path.to_owned(), Instant::now()) {
+        None => (429, 1, "1".into()),
+        Some(then) if then.elapsed().as_secs() >= 1 => (200, 3, "abc".into()),
+        Some(_) => (403, 0, Vec::new()),
+    });
+    let closed = serve(|_| (429, 29, "Fri, 01 Jan 2100 00:00:00 GMT".into()));
+    assert_refused(fetch(&toy(), root.path(), Some(&closed)), "asks for a wait");
+    assert_eq!(fetch(&toy(), root.path(), Some(&strict)), Ok(6));
 }
 
 #[test]

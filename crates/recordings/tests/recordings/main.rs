@@ -6,7 +6,9 @@ mod damage;
 mod datasets;
 mod formats;
 mod joint_logs;
+mod markers;
 mod real_files;
+mod tables;
 mod tracking;
 
 use std::path::{Path, PathBuf};
@@ -28,8 +30,14 @@ const POSE_FIXTURES: [&str; 8] = [
 ];
 
 fn fixture(name: &str) -> String {
-    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name))
-        .unwrap()
+    String::from_utf8(binary_fixture(name)).unwrap()
+}
+
+/// Written by rosbags, ezc3d and pyarrow, with made-up numbers.
+const BINARY_FIXTURES: [&str; 4] = ["topics.bag", "pose.db3", "markers.c3d", "table.parquet"];
+
+fn binary_fixture(name: &str) -> Vec<u8> {
+    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
 }
 
 fn shared(path: &str) -> PathBuf {
@@ -57,7 +65,7 @@ fn read_joint_log(path: &Path) -> Result<JointLog> {
 /// One quantity of a joint, as a file of commands gives it.
 fn command(log: &JointLog, joint: &str, quantity: Quantity) -> Result<Vec<f64>> {
     let signals = log.joints(&[vec![joint], vec!["other"]], &ColumnMap::default())?;
-    Ok(log.command(&signals[0], joint, quantity)?.iter().collect())
+    Ok(log.command(&signals[0], joint, quantity, false)?.iter().collect())
 }
 
 #[track_caller]

@@ -50,7 +50,8 @@ pub struct Comparison {
 impl PoseFile {
     /// The body and the file's rate. `side` is how flags name this file.
     fn load(&self, side: &str) -> Result<(TrackedBody, Option<f64>)> {
-        let recording = realgap_recordings::read(&self.path, &self.read)?;
+        let wanted = Vec::from_iter(self.body.as_deref());
+        let recording = realgap_recordings::read_bodies(&self.path, &self.read, &wanted)?;
         // One name may be given for both files, of which one does not name its only body.
         let unnamed = matches!(&recording.bodies[..], [only] if only.name == "1");
         let (rate, name) = (recording.rate_hz, self.body.as_deref().filter(|_| !unnamed));

@@ -75,7 +75,7 @@ impl Commands {
         for quantity in Quantity::ALL.into_iter().filter(|&q| wanted.is_none_or(|only| only == q)) {
             let mut commanded = Vec::new();
             for joint in &logged {
-                match log.command(&joint.signals, &joint.name, quantity) {
+                match log.command(&joint.signals, &joint.name, quantity, true) {
                     Ok(signal) => commanded.push((joint, signal)),
                     Err(error) if joint.signals.may_command(quantity) => {
                         refusal = refusal.or(Some(error));

@@ -11,8 +11,8 @@ use std::rc::Rc;
 
 use realgap_model::{Error, Result};
 
-use super::definition::Definition;
-use super::message::{Encoding, Value};
+use super::definition::{Definition, Encoding};
+use super::message::Value;
 use crate::source::Source;
 use crate::{Format, units};
 
@@ -34,15 +34,16 @@ type Visit<'a> = &'a mut dyn FnMut(&Topic, f64, &Value) -> Result<(), String>;
 struct Sink<'a> {
     wants: &'a dyn Fn(&Topic) -> bool,
     visit: Visit<'a>,
-    /// The type of each topic that has been met.
+    /// The type of each topic that has been met, or why it cannot be read.
     kinds: BTreeMap<String, String>,
 }
 
 impl Sink<'_> {
     /// The topic, if its messages are wanted. `text` is its definition, if the bag has one.
     fn open(&mut self, name: &str, kind: &str, text: &str, encoding: Encoding) -> Option<Topic> {
-        self.kinds.insert(name.into(), kind.into());
-        let definition = Definition::new(kind, text);
+        let definition = Definition::new(kind, text, encoding);
+        self.kinds
+            .insert(name.into(), definition.as_ref().map_or_else(String::clone, |_| kind.into()));
         Some(Topic { name: name.into(), definition, encoding }).filter(self.wants)
     }
 
