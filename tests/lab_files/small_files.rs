@@ -87,7 +87,9 @@ fn the_logs_of_plotjuggler_rtde_and_libfranka_drive_a_robot_along_its_recording(
             format!("init s --model arm.urdf --recording {recording} --commands {commands}");
         assert_has(&lab.says(&draft), &["2 of 2 joints", "follows link `hand`"]);
         let line = lab.summary("run s/scenario.toml -e pgs").remove(0);
-        assert!(number(&line, "mean_mm") < 0.2, "{commands}: {line:?}");
+        // The export's joints are stamped 4 ms late, in which the hand moves up to 0.9 mm.
+        let most = if commands == "export.csv" { 0.9 } else { 0.2 };
+        assert!(number(&line, "mean_mm") < most, "{commands}: {line:?}");
     }
     assert_eq!(number(&lab().summary("compare shifted.tum export.csv")[0], "samples"), 44.0);
 }
