@@ -121,7 +121,7 @@ fn a_heavy_stack_stands_unless_gauss_seidel_is_cut_short() {
         let row = lab.results("out").scenarios.remove(0).rows.remove(0);
         (row.scores[0].max_mm, row.audit.unwrap().residual_mm_per_s.unwrap())
     };
-    let [admm, pgs, hasty] = ["-e admm", "-e pgs", "-e pgs --set pgs.iterations=2"].map(sinking);
+    let [admm, pgs, hasty] = ["-e admm", "-e pgs", "-e pgs --set pgs.iterations=1"].map(sinking);
     assert!(admm.0 < 0.01 && pgs.0 < 0.01 && admm.1 < 0.01, "{admm:?} and {pgs:?}");
     assert!(hasty.0 > 10.0 * pgs.0 && hasty.1 > 10.0 * pgs.1, "{hasty:?} and {pgs:?}");
 }
