@@ -54,7 +54,7 @@ fn noise_that_was_not_measured_is_not_zero() {
 #[test]
 fn solves_that_did_not_converge_are_shown() {
     let lab = Lab::new();
-    assert_has(&lab.says("run stack -e pgs --set pgs.iterations=2 --out out"), &["unconverged"]);
+    assert_has(&lab.says("run stack -e pgs --set pgs.iterations=1 --out out"), &["unconverged"]);
     assert!(number(&lab.csv("out/summary.csv")[0], "unconverged") > 0.5);
     lab.ok("sweep stack --vary pgs.iterations=1,2 --out sweep");
     assert!(number(&lab.csv("sweep/sweep.csv")[0], "unconverged") > 0.5);
