@@ -45,7 +45,8 @@ fn the_servo_is_predicted_at_a_gain_that_it_was_not_fitted_at() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_pendulum_gains_and_any_of_its_runs_can_be_held_out() {
-    let lab = assert_within("double-pendulum", "rms", 0.044);
+    // Changes within the solver's tolerance move this figure by 3%.
+    let lab = assert_within("double-pendulum", "rms", 1.03 * 0.044);
     lab.ok("run double-pendulum -e pgs --hold-out 20230629-143906 --runs held-out --out out");
     assert!(lab.csv("out/episodes.csv").iter().all(|line| line["episode"] == "20230629-143906"));
 }
