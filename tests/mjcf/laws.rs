@@ -52,6 +52,30 @@ fn a_sprung_slide_swings_about_its_rest_position(engines: &[&str]) {
 }
 
 #[test]
+fn a_link_that_hits_its_own_robot_keeps_the_momentum() {
+    let slide = |axis| format!(r#"<joint type="slide" axis="{axis}"/>"#);
+    let (x, y) = (slide("1 0 0"), slide("0 1 0"));
+    let (ball, aside) =
+        (r#"<geom size="0.1" mass="1"/>"#, r#"<geom size="0.1" pos="0 0 1" mass="1"/>"#);
+    let hammer = format!(r#"<body pos="0.3 0 0">{x}{ball}</body>"#);
+    // It hits a link that it hangs from, and then one on another branch.
+    for links in [
+        format!("{ball}<body>{y}{aside}{hammer}</body>"),
+        format!("{aside}<body>{y}{ball}</body>{hammer}"),
+    ] {
+        let experiment = model(&format!(
+            r#"<worldbody><body>{x}{links}</body></worldbody><keyframe><key qvel="0 0 -1"/></keyframe>"#
+        ));
+        for engine in OURS {
+            let state = after(engine, &experiment, &[], 0.3);
+            let [base, hammer] = [1, 3].map(|body| state[body].axis().1);
+            assert!(base < -0.3, "{engine}: {base}");
+            near(engine, 3.0 * base + hammer, -1.0, 1e-6);
+        }
+    }
+}
+
+#[test]
 fn a_conical_pendulum_on_a_ball_joint_keeps_its_circle() {
     // A small bob, 1 m long and 0.5 rad out, goes round at ω² = g / (l cos θ).
     let (angle, rate) = (0.5_f64, (GRAVITY / 0.5_f64.cos()).sqrt());

@@ -91,7 +91,7 @@ impl<T: Real> Columns<'_, T, 3> {
                     *own = *given * mechanism.zero.constant(sign);
                 }
             }
-            if path[0] == path[1] {
+            if shared.is_none() && path[0].is_none() {
                 continue;
             }
             self.factors.forward_force(
