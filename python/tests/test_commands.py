@@ -151,6 +151,8 @@ def test_progress_is_told_and_mujoco_is_found_with_no_variable():
     ],
 )
 def test_ctrl_c_stops_long_work_promptly(work):
+    # A job in the background starts with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         work()
